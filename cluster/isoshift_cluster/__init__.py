@@ -1,0 +1,1 @@
+"""Dask clients, and resumable tasks with progress. Knows no biology."""

@@ -1,0 +1,81 @@
+"""A cluster on this machine."""
+
+import logging
+import os
+import sys
+import types
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster, Security
+from distributed.system import MEMORY_LIMIT
+from threadpoolctl import threadpool_limits
+
+from isoshift_cluster.threads import ONE_THREAD
+
+BYTES_A_WORKER = 2**30
+
+
+def granted_cores() -> int:
+    """Dask's count honours affinity and cgroups; SLURM may grant fewer and enforce neither."""
+    slurm = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE")
+    return min(CPU_COUNT, int(slurm)) if slurm else CPU_COUNT
+
+
+def granted_memory() -> int:
+    megabytes = int(os.environ.get("SLURM_MEM_PER_NODE", 0))
+    megabytes = megabytes or int(os.environ.get("SLURM_MEM_PER_CPU", 0)) * granted_cores()
+    return min(MEMORY_LIMIT, megabytes * 2**20) if megabytes else MEMORY_LIMIT
+
+
+def default_workers() -> int:
+    return max(1, min(granted_cores(), granted_memory() // BYTES_A_WORKER))
+
+
+@contextmanager
+def local_client(workers: int | None) -> Iterator[Client]:
+    workers = workers or default_workers()
+    settings = {
+        "distributed.nanny.pre-spawn-environ": {**ONE_THREAD, "PYTHONHASHSEED": "6640"},
+        # Tasks keep nothing in Dask, so pausing or spilling would free nothing.
+        "distributed.worker.memory.pause": False,
+        "distributed.worker.memory.spill": False,
+        "distributed.worker.memory.target": False,
+        "distributed.worker.profile.enabled": False,
+        "distributed.worker.http.routes": [],
+        "distributed.scheduler.http.routes": [],
+        "distributed.admin.large-graph-warning-threshold": "1GB",
+    }
+    with (
+        dask.config.set(settings),
+        _main_script_hidden(),
+        threadpool_limits(1),
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            memory_limit=granted_memory() // workers,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+            processes=workers > 1,
+            # Other users of a shared node reach loopback too, and workers run what they are sent.
+            protocol="tls://",
+            security=Security.temporary(),
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@contextmanager
+def _main_script_hidden() -> Iterator[None]:
+    """Spawned workers run the caller's script again, which fails unless it has a main guard."""
+    main = sys.modules["__main__"]
+    sys.modules["__main__"] = types.ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main

@@ -1,0 +1,121 @@
+"""The sample sheet: one row a sample."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import pandas as pd
+from upath import UPath
+
+from isoshift.inputs.tables import column_key, read_table
+from isoshift.provenance import digest, fingerprint
+from isoshift_cluster.storage import Location, is_local, locate
+from isoshift_schemas.errors import IsoshiftError
+
+SheetSource: TypeAlias = Location | pd.DataFrame
+
+KNOWN = ("sample", "group", "bam")
+MAX_SAMPLES = 20_000
+
+
+@dataclass(frozen=True)
+class SampleSheet:
+    name: str
+    """What to call the sheet in a message."""
+    fingerprint: str
+    samples: pd.DataFrame
+    """A row a sample, in the sheet's order and indexed by line. Text; no `bam` column."""
+    files: dict[str, tuple[UPath, ...]]
+    """The alignment files of each sample that names any."""
+
+    def column(self, name: str) -> pd.Series:
+        """The column that the user means, in whatever letter case."""
+        if name in self.samples:
+            return self.samples[name]
+        for own in self.samples:
+            if column_key(own) == column_key(name):
+                return self.samples[own]
+        raise IsoshiftError(
+            f"{self.name}: no column {name!r}; add it, or name one of {', '.join(self.samples)}"
+        )
+
+    def require_files(self) -> dict[str, tuple[UPath, ...]]:
+        for line, sample in self.samples["sample"].items():
+            if sample not in self.files:
+                raise IsoshiftError(
+                    f"{self.name}, line {line}: sample {sample!r} has no alignment file; "
+                    "give its path in a column named bam"
+                )
+        return self.files
+
+
+def read_sample_sheet(source: SheetSource | SampleSheet) -> SampleSheet:
+    if isinstance(source, SampleSheet):
+        return source
+    if isinstance(source, pd.DataFrame):
+        name, folder = "the sample table", locate(".")
+        rows = _rows_of_frame(source)
+        content = digest(rows)
+    else:
+        path = locate(source)
+        name, folder = str(path), path.parent
+        rows = read_table(path, KNOWN)
+        content = fingerprint(path)
+    if "sample" not in rows:
+        raise IsoshiftError(f"{name}: no column named sample; add one with each sample's id")
+    if rows.empty:
+        raise IsoshiftError(f"{name}: no samples; add a row for each")
+    if (unnamed := rows["sample"] == "").any():
+        raise IsoshiftError(f"{name}, line {unnamed.idxmax()}: no sample id; fill it in")
+    _refuse_repeats(rows, name)
+    files = _files(rows, folder, name)
+    samples = rows.drop(columns="bam", errors="ignore")
+    if len(samples) > MAX_SAMPLES:
+        raise IsoshiftError(f"{name}: over {MAX_SAMPLES:,} samples, the limit; split the study")
+    return SampleSheet(name, content, samples, files)
+
+
+def _rows_of_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    if column_key(str(frame.index.name)) == "sample":
+        frame = frame.reset_index()
+    names = [column_key(name) if column_key(name) in KNOWN else name for name in map(str, frame)]
+    rows = frame.set_axis(names, axis=1).astype("string").fillna("")
+    return rows.apply(lambda column: column.str.strip()).set_axis(range(2, len(rows) + 2))
+
+
+def _refuse_repeats(rows: pd.DataFrame, name: str) -> None:
+    """A repeated id is more often a slip than a second lane, so lanes share one cell."""
+    if (repeated := rows["sample"].duplicated()).any():
+        line = repeated.idxmax()
+        raise IsoshiftError(
+            f"{name}, line {line}: duplicate sample id {rows['sample'][line]!r}; give each "
+            "sample one row, with several BAMs in one cell as a.bam;b.bam"
+        )
+
+
+def _files(rows: pd.DataFrame, folder: UPath, name: str) -> dict[str, tuple[UPath, ...]]:
+    files: dict[str, tuple[UPath, ...]] = {}
+    owners: dict[str, str] = {}
+    for line, cell in rows.get("bam", pd.Series()).items():
+        sample = rows["sample"][line]
+        for path in _paths(cell, folder):
+            identity = str(path.resolve() if is_local(path) else path)
+            if identity in owners:
+                raise IsoshiftError(
+                    f"{name}, line {line}: {path} is repeated, being a file of sample "
+                    f"{owners[identity]!r} already; list each file once"
+                )
+            owners[identity] = sample
+            files[sample] = (*files.get(sample, ()), path)
+    return files
+
+
+def _paths(cell: str, folder: UPath) -> list[UPath]:
+    marked = cell
+    for ending in (".bam", ".cram", ".sam"):
+        for separator in ";,":
+            marked = marked.replace(ending + separator, ending + "\n")
+    names = [piece.strip().replace("\\", "/") for piece in marked.split("\n") if piece.strip()]
+    return [
+        locate(name) if "://" in name or name.startswith(("/", "~")) else folder / name
+        for name in names
+    ]

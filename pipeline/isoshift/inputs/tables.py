@@ -1,0 +1,189 @@
+"""The one reader of users' tables: delimited text or a workbook, as people really save them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Collection
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from upath import UPath
+
+from isoshift.inputs.files import open_input
+from isoshift_schemas.errors import IsoshiftError
+
+SEPARATORS = ("\t", ",", ";", "|", " ")
+HEADER_SEARCH_LINES = 100
+MAX_LINE_BYTES = 2**24
+MISSING = ("", "na", "n/a", "nan", "#n/a", "null")
+
+
+def column_key(name: str) -> str:
+    """`Gene ID`, `gene-id` and `gene_id` are one name."""
+    return re.sub(r"[\s._-]+", "_", name.strip().lstrip("#").strip().casefold())
+
+
+def read_table(
+    path: UPath,
+    known: Collection[str],
+    *,
+    is_header: Callable[[list[str]], bool] | None = None,
+    other_columns_are_numbers: bool = False,
+) -> pd.DataFrame:
+    """A table indexed by line number, without its title, empty rows and stray spaces.
+
+    The header is the line with most `known` names, among those that `is_header` accepts if
+    that is given. Known columns get their known spelling and stay text, so that `001` and `NA`
+    survive. So do the others, unless they are said to be numbers: pass those to `numbers`.
+    """
+    with open_input(path) as file:
+        content = file.read()
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            content = _workbook_as_text(content, path)
+        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
+        head = list(islice(iter(lambda: text.readline(MAX_LINE_BYTES), ""), HEADER_SEARCH_LINES))
+        header_line, separator, names = _find_header(head, known, is_header, path)
+        if separator == " ":
+            # Columns typed by hand are padded to line up.
+            lines = content.decode("utf-8-sig").splitlines()
+            content = "\n".join(" ".join(line.split()) for line in lines).encode()
+    names = [column_key(name) if column_key(name) in known else name for name in names]
+    if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
+        raise IsoshiftError(
+            f"{path}, line {header_line}: two columns are named {repeated[0]!r}; rename one"
+        )
+    text_columns = [name in known or not other_columns_are_numbers for name in names]
+    return _parse(content, path, header_line, separator, names, text_columns)
+
+
+def numbers(column: pd.Series, path: UPath | str) -> np.ndarray:
+    """A column as floats, with NaN where a cell is empty or says NA."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy(float, na_value=np.nan)
+    values, unreadable = parse_numbers(column)
+    if unreadable.any():
+        line = column.index[unreadable][0]
+        raise IsoshiftError(
+            f"{path}, line {line}: {column[line]!r} in column {column.name!r} is not a plain "
+            "number; write it like 1234.5"
+        )
+    return values
+
+
+def parse_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Floats, and which cells hold something else. Decimal commas count where unambiguous."""
+    text = column.astype("string").fillna("").str.replace("\u2212", "-")
+    with_comma = text[text.str.contains(",")]
+    could_be_thousands = with_comma.str.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?").all()
+    if not could_be_thousands:
+        text = text.str.replace(",", ".")
+    values = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
+    return values, ~np.isfinite(values) & ~text.str.lower().isin(MISSING).to_numpy()
+
+
+def _workbook_as_text(content: bytes, path: UPath) -> bytes:
+    try:
+        sheet = pd.read_excel(
+            io.BytesIO(content), engine="openpyxl", header=None, dtype=str, keep_default_na=False
+        )
+    except Exception as error:
+        raise IsoshiftError(f"{path}: not a readable workbook; save it again") from error
+    return sheet.to_csv(sep="\t", header=False, index=False).encode()
+
+
+def _find_header(
+    head: list[str],
+    known: Collection[str],
+    is_header: Callable[[list[str]], bool] | None,
+    path: UPath,
+) -> tuple[int, str, list[str]]:
+    candidates = []
+    for number, line in enumerate(head, start=1):
+        for separator in SEPARATORS:
+            cells = _cells(" ".join(line.split()) if separator == " " else line, separator)
+            matches = len({column_key(cell) for cell in cells}.intersection(known))
+            if is_header(cells) if is_header else matches:
+                # Spaces come last, because titles and names contain them too.
+                several = len(cells) > 1
+                rank = (several, several and separator != " ", matches, -number, len(cells))
+                candidates.append((rank, (number, separator, cells)))
+    if not candidates:
+        raise IsoshiftError(
+            f"{path}: found no header line; name the columns, as in {', '.join(list(known)[:3])}"
+        )
+    return max(candidates, key=lambda candidate: candidate[0])[1]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
+    except csv.Error:
+        return []
+
+
+def _parse(
+    content: bytes,
+    path: UPath,
+    header_line: int,
+    separator: str,
+    names: list[str],
+    text_columns: list[bool],
+) -> pd.DataFrame:
+    skipped: list[int] = []
+    ragged: list[pyarrow.csv.InvalidRow] = []
+
+    def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
+        if row.text.strip(separator + ' \t"\x1a') and not row.text.startswith("#"):
+            ragged.append(row)
+            return "error"
+        skipped.append(row.number)
+        return "skip"
+
+    positions = [str(position) for position in range(len(names))]
+    types = {key: pa.string() for key, text in zip(positions, text_columns, strict=True) if text}
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(content if content.endswith(b"\n") else content + b"\n"),
+            pyarrow.csv.ReadOptions(
+                skip_rows=header_line,
+                column_names=positions,
+                block_size=MAX_LINE_BYTES,
+                use_threads=False,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, ignore_empty_lines=False, invalid_row_handler=on_ragged_row
+            ),
+            pyarrow.csv.ConvertOptions(column_types=types, true_values=[], false_values=[]),
+        )
+    except pa.ArrowInvalid as error:
+        if ragged:
+            raise IsoshiftError(
+                f"{path}, line {ragged[0].number}: {ragged[0].actual_columns} cells under a "
+                f"header of {len(names)}; give every row one cell for each column"
+            ) from error
+        if "Empty CSV" in str(error):
+            raise IsoshiftError(f"{path}: no rows under the header; add them") from error
+        raise IsoshiftError(f"{path}: not a UTF-8 table ({error}); save it again") from error
+    lines = np.arange(table.num_rows + len(skipped)) + header_line + 1
+    return _tidy(table, names, np.setdiff1d(lines, skipped))
+
+
+def _tidy(table: pa.Table, names: list[str], lines: np.ndarray) -> pd.DataFrame:
+    columns = {}
+    has_content = np.zeros(table.num_rows, bool)
+    for position, (name, column) in enumerate(zip(names, table.columns, strict=True)):
+        if pa.types.is_string(column.type):
+            column = pc.utf8_trim_whitespace(column)
+            filled = pc.not_equal(column, "").to_numpy()
+        else:
+            filled = pc.is_valid(column).to_numpy()
+        has_content |= filled
+        if name or filled.any():
+            columns[name or f"column_{position + 1}"] = column
+    frame = pa.table(columns).filter(has_content).to_pandas(split_blocks=True)
+    return frame.set_axis(pd.Index(lines[has_content], name="line"))

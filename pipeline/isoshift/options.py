@@ -1,0 +1,88 @@
+"""Options, declared once for the command line and for Python.
+
+A module that declares options imports nothing heavy, because `--help` loads it.
+"""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from isoshift_schemas.errors import IsoshiftError
+
+
+def option(
+    default: Any,
+    help: str,
+    *,
+    metavar: str | None = None,
+    choices: tuple[str, ...] | None = None,
+    least: float | None = None,
+    most: float | None = None,
+) -> Any:
+    details = {"help": help, "metavar": metavar, "choices": choices, "least": least, "most": most}
+    return field(default=default, metadata=details)
+
+
+def flag_name(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Options:
+    """Checks choices and ranges. A field with a tuple default also takes `"a,b"` or a list."""
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            value = getattr(self, declared.name)
+            is_list = isinstance(declared.default, tuple)
+            if is_list:
+                value = _as_tuple(value)
+                object.__setattr__(self, declared.name, value)
+            for item in value if is_list else [value]:
+                if item is not None:
+                    _check(flag_name(declared.name), item, **declared.metadata)
+
+
+@dataclass(frozen=True)
+class ComputeOptions(Options):
+    workers: int | None = option(None, "Cores to use.  [default: all that the job has]", least=1)
+    cluster: str | None = option(
+        None, "Where to compute: local, or a Dask scheduler's address.", metavar="WHERE"
+    )
+    seed: int = option(0, "Seed for every random choice.", least=0)
+
+
+def split_options(given: dict[str, Any], *kinds: type[Options]) -> tuple[Any, ...]:
+    """Deal keyword arguments out to the classes that declare them."""
+    names = [{declared.name for declared in fields(kind)} for kind in kinds]
+    if unknown := sorted(set(given).difference(*names)):
+        raise TypeError(f"unknown option {unknown[0]!r}; known: {sorted(set().union(*names))}")
+    return tuple(
+        kind(**{name: value for name, value in given.items() if name in own})
+        for kind, own in zip(kinds, names, strict=True)
+    )
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    if value is None:
+        return ()
+    items: list[Any] = []
+    for item in [value] if isinstance(value, str) else value:
+        pieces = [piece.strip() for piece in item.split(",")] if isinstance(item, str) else [item]
+        items.extend(piece for piece in pieces if piece != "")
+    return tuple(items)
+
+
+def _check(
+    flag: str,
+    value: Any,
+    choices: tuple[str, ...] | None,
+    least: float | None,
+    most: float | None,
+    **_: Any,
+) -> None:
+    if choices is not None and value not in choices:
+        raise IsoshiftError(f"{flag} {value} is unknown; choose from {', '.join(choices)}")
+    if least is not None and not value >= least:
+        raise IsoshiftError(f"{flag} is {value}; give {least} or more")
+    if most is not None and not value <= most:
+        raise IsoshiftError(f"{flag} is {value}; give {most} or less")
