@@ -1,0 +1,1 @@
+"""Compiled loops over arrays. Import them late: loading numba takes a moment."""

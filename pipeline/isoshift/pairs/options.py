@@ -1,0 +1,58 @@
+"""Options of the Pairs commands."""
+
+from dataclasses import dataclass
+
+from isoshift.options import Options, option
+
+LEARNERS = {
+    "lightgbm": "isoshift.pairs.learners.lightgbm:fit",
+    "xgboost": "isoshift.pairs.learners.xgboost:fit",
+    "random-forest": "isoshift.pairs.learners.forest:fit",
+    "svm": "isoshift.pairs.learners.svm:fit",
+    "isosvm": "isoshift.pairs.learners.svm:fit_isosvm",
+}
+
+
+@dataclass(frozen=True)
+class CompareOptions(Options):
+    min_orf: int = option(100, "Shortest open reading frame, in amino acids.", least=20)
+    neighbours: int = option(
+        40, "Most diverged homologs that each protein is compared with.", least=1, most=1000
+    )
+    duplicate_identity: float = option(
+        0.99, "Identity over both whole proteins that makes a near-duplicate.", least=0.9, most=1
+    )
+
+
+@dataclass(frozen=True)
+class CallOptions(Options):
+    confidence: float = option(
+        0.8, "Probability that a call needs; under it a pair is uncertain.", least=0.5, most=1
+    )
+
+
+@dataclass(frozen=True)
+class LabelOptions(Options):
+    min_identity: float = option(
+        0.9, "Identity with its best hit that a sequence needs for a label.", least=0, most=1
+    )
+    damaged_copies: int = option(
+        1, "Fragmented, erroneous copies of the input to label as well.", least=0, most=20
+    )
+
+
+@dataclass(frozen=True)
+class TrainOptions(Options):
+    learner: str = option("lightgbm", "Kind of model.", choices=tuple(LEARNERS))
+    features: str = option(
+        "all", "All features, PIC-Me's or IsoSVM's.", choices=("all", "published", "isosvm")
+    )
+
+
+@dataclass(frozen=True)
+class EvaluateOptions(Options):
+    split: str = option(
+        "family",
+        "Hold out whole families, each labelled folder, or half of the pairs as PIC-Me does.",
+        choices=("family", "folder", "half"),
+    )
