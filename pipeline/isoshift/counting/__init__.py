@@ -1,0 +1,1 @@
+"""From an annotation and alignments, or from count tables, to the cube."""

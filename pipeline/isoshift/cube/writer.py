@@ -1,0 +1,167 @@
+"""Writing a cube: begin, write chunks from any number of workers, finish.
+
+The group's own `zarr.json` is removed first and written last, so no reader, xarray included,
+can open an unfinished cube.
+"""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from upath import UPath
+
+from isoshift.cube.arrays import describe_array, write_chunk, write_coordinate
+from isoshift_cluster.storage import commit, committing, remove_tree
+from isoshift_schemas.cube import COUNTS, FORMAT_VERSION, PROPORTION, WINDOWS
+from isoshift_schemas.errors import IsoshiftError
+
+ROOT = "zarr.json"
+MARKER = ".isoshift-cube"
+"""Says that the folder is ours, and lists what a rewrite may remove."""
+FOLDERS = (COUNTS.name, PROPORTION.name, "junctions", "tables")
+CELLS_A_CHUNK = 2**20
+
+
+def check_destination(path: UPath) -> None:
+    if not path.exists() or (path / MARKER).exists():
+        return
+    if not path.is_dir() or any(not entry.name.startswith(".") for entry in path.iterdir()):
+        raise IsoshiftError(f"{path}: exists and is not an isoshift cube; give another --out")
+
+
+def claim(path: UPath) -> None:
+    check_destination(path)
+    if not (path / MARKER).exists():
+        commit(path / MARKER, json.dumps({"build": None, "folders": []}).encode())
+
+
+def stored_bytes(path: UPath, folders: list[str]) -> int:
+    """The size of the cube's content, which changes if a file is lost or cut."""
+    path.fs.invalidate_cache()
+    found = (path.fs.find((path / folder).path, detail=True) for folder in folders)
+    return sum(
+        file["size"]
+        for files in found
+        for name, file in files.items()
+        if not name.rpartition("/")[2].startswith(".")
+    )
+
+
+def proportions(counts: np.ndarray, gene_starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Equation 1 of Zhang et al. (2022), for whole genes that begin at `gene_starts`."""
+    totals = np.add.reduceat(counts, gene_starts, axis=1, dtype=np.int64).astype(np.float32)
+    shares = np.repeat(totals, np.diff(gene_starts, append=counts.shape[1]), axis=1)
+    shares *= lengths.astype(np.float32)
+    with np.errstate(invalid="ignore"):
+        return np.divide(counts, shares, out=shares, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class CubeWriter:
+    path: UPath
+    samples: int
+    windows: int
+
+    @property
+    def window_chunk(self) -> int:
+        power_of_two = 1 << (CELLS_A_CHUNK // self.samples).bit_length() - 1
+        return min(max(512, min(power_of_two, 2**15)), self.windows)
+
+    def begin(self, sample_columns: list[str], build: str | None = None) -> bool:
+        """Clear what was there, unless it is this same build, unfinished. Say which."""
+        claim(self.path)
+        before = json.loads((self.path / MARKER).read_bytes())
+        if build is not None and before["build"] == build and not (self.path / ROOT).exists():
+            return True
+        commit(self.path / MARKER, json.dumps({**before, "build": None}).encode())
+        (self.path / ROOT).unlink(missing_ok=True)
+        for entry in list(self.path.iterdir()):
+            if entry.name in before["folders"]:
+                remove_tree(entry)
+        marker = {"build": build, "folders": _folders(sample_columns)}
+        commit(self.path / MARKER, json.dumps(marker).encode())
+        return False
+
+    def write(self, start: int, counts: np.ndarray, proportion: np.ndarray) -> None:
+        """Write the chunks from window `start`, which is the first of a chunk."""
+        width = self.window_chunk
+        for variable, values in ((COUNTS, counts), (PROPORTION, proportion)):
+            for offset in range(0, values.shape[1], width):
+                piece = values[:, offset : offset + width].astype(variable.dtype, copy=False)
+                write_chunk(self.path / variable.name, [0, (start + offset) // width], piece, width)
+
+    def finish(
+        self,
+        windows: pd.DataFrame,
+        samples: pd.DataFrame,
+        exons: pd.DataFrame | None,
+        *,
+        identity: str,
+        provenance: dict[str, Any],
+        has_junctions: bool,
+        request: str | None = None,
+    ) -> None:
+        windows = _lean(windows[[column.name for column in WINDOWS.columns]])
+        for name, table in {"windows": windows, "samples": samples, "exons": exons}.items():
+            if table is not None:
+                with committing(self.path / "tables" / f"{name}.parquet") as file:
+                    table.to_parquet(file, index=False, write_page_checksum=True)
+        arrays = self._describe_arrays(windows, samples)
+        attributes = {
+            "format_version": FORMAT_VERSION,
+            "identity": identity,
+            "request": request,
+            "has_junctions": has_junctions,
+            "has_exons": exons is not None,
+            "stored_bytes": stored_bytes(self.path, _folders(list(samples))),
+            "provenance": provenance,
+        }
+        root = {
+            "zarr_format": 3,
+            "node_type": "group",
+            "attributes": attributes,
+            "consolidated_metadata": {
+                "kind": "inline",
+                "must_understand": False,
+                "metadata": arrays,
+            },
+        }
+        commit(self.path / ROOT, json.dumps(root).encode())
+
+    def _describe_arrays(self, windows: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
+        coordinates = {"window": windows.assign(window=window_names(windows)), "sample": samples}
+        arrays = {
+            name: write_coordinate(self.path / name, dimension, frame[name])
+            for dimension, frame in coordinates.items()
+            for name in frame
+        }
+        others = " ".join(name for name in arrays if name not in coordinates)
+        for variable in (COUNTS, PROPORTION):
+            arrays[variable.name] = describe_array(
+                self.path / variable.name,
+                variable.dtype,
+                {"sample": self.samples, "window": self.windows},
+                [self.samples, self.window_chunk],
+                variable.missing,
+                {"coordinates": others, "description": variable.meaning},
+            )
+        return arrays
+
+
+def window_names(windows: pd.DataFrame) -> pd.Series:
+    gene, label = (
+        pd.array(values.categories, "string[pyarrow]").take(values.codes)
+        for values in (pd.Categorical(windows[name]) for name in ("gene_id", "feature_id"))
+    )
+    return pd.Series(gene + ":" + label, windows.index)
+
+
+def _lean(windows: pd.DataFrame) -> pd.DataFrame:
+    types = {"text": "category", "integer": np.int64, "boolean": bool}
+    return windows.astype({column.name: types[column.kind] for column in WINDOWS.columns})
+
+
+def _folders(sample_columns: list[str]) -> list[str]:
+    return [*FOLDERS, "window", *(column.name for column in WINDOWS.columns), *sample_columns]
