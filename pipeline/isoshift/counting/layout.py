@@ -24,7 +24,18 @@ def make_windows(
     contig_lengths: Mapping[str, int] | None = None,
     stranded: bool = False,
 ) -> pd.DataFrame:
-    """The windows of each gene's merged exons, introns and flanks. Text is categorical.
+    """The windows of each gene's merged exons, introns and flanks. Text is categorical."""
+    windows = cut_windows(exons, windows_per_region, flank, contig_lengths)
+    return windows.assign(masked=masked_windows(windows, stranded))
+
+
+def cut_windows(
+    exons: pd.DataFrame,
+    windows_per_region: int,
+    flank: int,
+    contig_lengths: Mapping[str, int] | None,
+) -> pd.DataFrame:
+    """The windows, not yet masked.
 
     A contig's length trims windows after they are cut, so that knowing it moves no other bound.
     """
@@ -36,7 +47,6 @@ def make_windows(
         limit = lengths.to_numpy(np.int64)[windows["chrom"].cat.codes]
         windows["end"] = np.minimum(windows["end"], limit)
         windows = windows[windows["start"] <= limit].reset_index(drop=True)
-    windows["masked"] = masked_windows(windows, stranded)
     return windows
 
 

@@ -31,7 +31,9 @@ class CountOptions(Options):
     whole_span: bool = option(
         False, "Count a spliced read in the introns that it skips too, as the paper did."
     )
-    reference: str | None = option(None, "Local genome FASTA of CRAM files.", metavar="FASTA")
+    reference: str | None = option(
+        None, "Local genome of CRAM files. Optional: counting decodes no bases.", metavar="FASTA"
+    )
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ can open an unfinished cube.
 """
 
 import json
+import uuid
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,7 +35,7 @@ def check_destination(path: UPath) -> None:
 def claim(path: UPath) -> None:
     check_destination(path)
     if not (path / MARKER).exists():
-        commit(path / MARKER, json.dumps({"build": None, "folders": []}).encode())
+        commit(path / MARKER, json.dumps({"request": None, "folders": []}).encode())
 
 
 def stored_bytes(path: UPath, folders: list[str]) -> int:
@@ -69,20 +70,24 @@ class CubeWriter:
         power_of_two = 1 << (CELLS_A_CHUNK // self.samples).bit_length() - 1
         return min(max(512, min(power_of_two, 2**15)), self.windows)
 
-    def begin(self, sample_columns: list[str], build: str | None = None) -> bool:
-        """Clear what was there, unless it is this same build, unfinished. Say which."""
+    def begin(self, sample_columns: list[str], request: str | None = None) -> str:
+        """Clear what was there, unless it is an unfinished build of the same request.
+
+        Returns the build's name, under which its written chunks may be recorded.
+        """
         claim(self.path)
         before = json.loads((self.path / MARKER).read_bytes())
-        if build is not None and before["build"] == build and not (self.path / ROOT).exists():
-            return True
-        commit(self.path / MARKER, json.dumps({**before, "build": None}).encode())
+        if request is not None and before["request"] == request and not (self.path / ROOT).exists():
+            return before["build"]
+        commit(self.path / MARKER, json.dumps({**before, "request": None}).encode())
         (self.path / ROOT).unlink(missing_ok=True)
         for entry in list(self.path.iterdir()):
             if entry.name in before["folders"]:
                 remove_tree(entry)
-        marker = {"build": build, "folders": _folders(sample_columns)}
+        build = uuid.uuid4().hex
+        marker = {"request": request, "build": build, "folders": _folders(sample_columns)}
         commit(self.path / MARKER, json.dumps(marker).encode())
-        return False
+        return build
 
     def write(self, start: int, counts: np.ndarray, proportion: np.ndarray) -> None:
         """Write the chunks from window `start`, which is the first of a chunk."""

@@ -11,6 +11,8 @@ from upath import UPath
 
 from isoshift_schemas.errors import IsoshiftError
 
+MAX_LINE_BYTES = 2**24
+
 
 @contextmanager
 def open_input(path: UPath) -> Iterator[IO[bytes]]:
@@ -27,3 +29,15 @@ def open_input(path: UPath) -> Iterator[IO[bytes]]:
         ) from error
     except UnicodeDecodeError as error:
         raise IsoshiftError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+
+
+def line_blocks(file: IO[bytes], size: int, path: UPath) -> Iterator[bytes]:
+    """Whole lines, about `size` bytes of them at a time."""
+    while block := file.read(size):
+        rest = file.readline(MAX_LINE_BYTES)
+        if len(rest) == MAX_LINE_BYTES:
+            raise IsoshiftError(
+                f"{path}: a line is over {MAX_LINE_BYTES >> 20} MiB, the limit; check the file"
+            )
+        block += rest
+        yield block if block.endswith(b"\n") else block + b"\n"

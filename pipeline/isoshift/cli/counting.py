@@ -1,0 +1,54 @@
+"""The commands that make windows and cubes."""
+
+from typing import Any
+
+import click
+
+from isoshift.cli.parameters import options_of, path_option
+from isoshift.counting.options import CountOptions, ImportOptions, WindowOptions
+from isoshift.options import ComputeOptions
+
+annotation_option = path_option("--annotation", "GTF", "Genes, as GTF or GFF3, gzipped or not.")
+cube_option = path_option("--out", "CUBE", "The cube to write, such as cube.zarr.")
+
+
+@click.command()
+@annotation_option
+@path_option("--out", "BED", "The BED6 file to write.")
+@options_of(WindowOptions, ComputeOptions)
+def windows(annotation: str, out: str, **options: Any) -> None:
+    """Cut genes into windows, and write them as BED."""
+    from isoshift.counting import api
+
+    api.windows(annotation, out, **options)
+
+
+@click.command()
+@path_option("--samples", "SHEET", "Sample sheet with the columns sample and bam.")
+@annotation_option
+@cube_option
+@options_of(WindowOptions, CountOptions, ComputeOptions)
+def count(samples: str, annotation: str, out: str, **options: Any) -> None:
+    """Count reads in windows and on splice junctions.
+
+    Takes BAM, CRAM or SAM, in any order and with or without an index. Run it again to go on
+    after an interruption, or after adding samples: only new and changed files are read.
+    """
+    from isoshift.counting import api
+
+    api.count_cube(samples, annotation, out, **options)
+
+
+@click.command("import")
+@click.argument("tables", metavar="TABLE...", nargs=-1, required=True)
+@cube_option
+@options_of(ImportOptions, ComputeOptions)
+def import_(tables: tuple[str, ...], out: str, **options: Any) -> None:
+    """Make a cube from count tables.
+
+    A TABLE has the columns gene_id, feature_id and one for each sample; or is the output of
+    featureCounts -f; or is one sample's DEXSeq or HTSeq counts.
+    """
+    from isoshift.counting import api
+
+    api.import_cube(tables, out, **options)

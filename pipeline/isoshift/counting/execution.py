@@ -1,0 +1,150 @@
+"""Running a count: regions, then a tally for each file, then the cubes."""
+
+import logging
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from distributed import Client
+from upath import UPath
+
+from isoshift.counting.assembly import AssemblyContext, assemble_stripe, stripes
+from isoshift.counting.options import CountOptions, WindowOptions
+from isoshift.counting.plan import CountInputs, CountPlan, Layout, plan_counting
+from isoshift.counting.read_fates import gather_fates, log_fates, write_fates
+from isoshift.counting.regions import count_region
+from isoshift.counting.tallies import TallyContext, tally_file
+from isoshift.cube.store import Cube, open_cube
+from isoshift.cube.writer import CubeWriter, claim
+from isoshift.inputs.sample_sheet import SheetSource, read_sample_sheet
+from isoshift.options import ComputeOptions
+from isoshift.provenance import provenance
+from isoshift_cluster.client import connect
+from isoshift_cluster.storage import Location, locate, remove_tree
+from isoshift_cluster.tasks import run_tasks
+from isoshift_schemas.errors import IsoshiftError
+
+log = logging.getLogger("isoshift")
+
+
+def count_layouts(
+    samples: SheetSource,
+    annotation: Location,
+    cubes: Mapping[Location, WindowOptions],
+    options: CountOptions,
+    compute: ComputeOptions,
+) -> list[Cube]:
+    """Make a cube for each window layout, in one pass over the alignments."""
+    inputs = CountInputs.gather(read_sample_sheet(samples), locate(annotation), options)
+    wanted = {locate(cube): layout for cube, layout in cubes.items()}
+    stale = {
+        cube: layout
+        for cube, layout in wanted.items()
+        if not _is_current(cube, inputs.request(layout))
+    }
+    if stale:
+        plan = plan_counting(inputs, stale)
+        with connect(compute.cluster, compute.workers) as client:
+            run_plan(client, plan, compute)
+    finished = [open_cube(cube) for cube in wanted]
+    for cube in finished:
+        if cube.path not in stale:
+            log.info("%s is already counted", cube.path)
+        remove_tree(cube.path / "work")
+        write_fates(cube.samples, cube.path)
+    log_fates(finished[0].samples)
+    return finished
+
+
+def run_plan(client: Client, plan: CountPlan, compute: ComputeOptions) -> None:
+    for layout in plan.layouts:
+        claim(layout.cube)
+    _tally_files(client, plan)
+    for layout in plan.layouts:
+        _build_cube(client, plan, layout, compute)
+
+
+def _is_current(path: UPath, request: str) -> bool:
+    try:
+        cube = open_cube(path)
+        return cube.attributes["request"] == request and cube.is_whole()
+    except IsoshiftError:
+        return False
+
+
+def _tally_files(client: Client, plan: CountPlan) -> None:
+    pending = plan.pending_jobs()
+    if done := len(plan.jobs) - len(pending):
+        log.info("%d of %d files are already counted", done, len(plan.jobs))
+    region_keys = {key: plan.region_keys(key) for key in pending}
+    regions = {
+        region_key: (pending[key], region)
+        for key, own in region_keys.items()
+        for region, region_key in enumerate(own)
+    }
+    work = plan.layouts[0].work
+    context = TallyContext(
+        plan.context,
+        [layout.owners for layout in plan.layouts],
+        [layout.strand_witnesses for layout in plan.layouts],
+        work,
+    )
+    failure = None
+    try:
+        run_tasks(
+            client, count_region, regions, work, label="Counting regions", shared=plan.context
+        )
+    except IsoshiftError as error:
+        failure = error
+    saved = work.finished()
+    files = {key: (pending[key], own) for key, own in region_keys.items() if saved.issuperset(own)}
+    run_tasks(client, tally_file, files, plan.shelf, label="Counting files", shared=context)
+    if failure is not None:
+        raise failure
+
+
+def _build_cube(client: Client, plan: CountPlan, layout: Layout, compute: ComputeOptions) -> None:
+    inputs, windows, index = plan.inputs, layout.windows, layout.index
+    sample_keys = inputs.sample_keys()
+    fates = gather_fates(layout.tallies, sample_keys, inputs.annotation)
+    request = inputs.request(layout.options)
+    writer = CubeWriter(layout.cube, len(fates), len(windows))
+    build = writer.begin(list(fates), request)
+
+    firsts = index.gene_windows[:-1]
+    left = np.minimum.reduceat(windows["start"].to_numpy(), firsts)
+    context = AssemblyContext(
+        writer,
+        layout.tallies,
+        list(sample_keys.values()),
+        pd.DataFrame({"gene_id": windows["gene_id"].array.take(firsts), "left": left}),
+        index.gene_windows,
+        index.private_starts,
+        (windows["end"] - windows["start"] + 1).to_numpy(np.float32),
+        layout.owners.of_own_gene.keys,
+    )
+    tasks = {f"{build}-{start}-{stop}": (start, stop) for start, stop in stripes(writer)}
+    run_tasks(client, assemble_stripe, tasks, layout.work, label="Writing the cube", shared=context)
+
+    alike, opposite = layout.foreign_exons
+    stranded = (fates["strandedness"] != "unstranded").all()
+    fingerprints = {inputs.sheet.name: inputs.sheet.fingerprint, **inputs.fingerprints}
+    writer.finish(
+        windows.assign(masked=alike if stranded else alike | opposite),
+        fates,
+        plan.exons,
+        identity=request,
+        provenance=provenance("count", fingerprints, layout.options, inputs.options, compute),
+        has_junctions=True,
+        request=request,
+    )
+    _drop_unused_tallies(layout, set(plan.jobs))
+
+
+def _drop_unused_tallies(layout: Layout, keys: set[str]) -> None:
+    for folder in list(layout.tallies.parent.iterdir()):
+        if folder.name != layout.digest:
+            remove_tree(folder)
+    for path in list(layout.tallies.iterdir()):
+        if path.stem not in keys:
+            path.unlink()

@@ -1,0 +1,141 @@
+"""A tally is one file's counts under one layout.
+
+Tallies stay in the cube's folder. The cube is assembled from them, so adding or replacing a
+file, or mending a lost chunk, reads no other file again.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from upath import UPath
+
+from isoshift.counting.coordinates import UNSTRANDED, pack
+from isoshift.counting.gene_index import GeneIndex
+from isoshift.counting.junction_owners import JunctionOwners
+from isoshift.counting.read_counter import CountingContext, ReadCounter
+from isoshift.counting.regions import FileJob, join_regions
+from isoshift.counting.runs import is_in_sorted, sum_by_key
+from isoshift.counting.strandedness import infer_strandedness
+from isoshift.cube.archives import read_archive, write_archive
+from isoshift_cluster.workspace import Part, Workspace
+from isoshift_schemas.counting_tables import FATES
+from isoshift_schemas.cube import STRANDEDNESS
+from isoshift_schemas.errors import IsoshiftError
+
+SEGMENT = 2**15
+"""Windows in a piece of a tally that can be read alone."""
+SUMMARY = (
+    *(fate.name for fate in FATES),
+    *("aligned_bases", "sense", "antisense", "spliced", "spliced_as_annotated", "strandedness"),
+)
+
+
+@dataclass(frozen=True)
+class TallyShelf(Workspace):
+    """Saves a task's tallies, one for each layout, in the folders of their cubes."""
+
+    folders: tuple[UPath, ...]
+
+    def finished(self) -> set[str]:
+        self.root.fs.invalidate_cache()
+        return set.intersection(
+            *({path.stem for path in folder.glob("*.zip")} for folder in self.folders)
+        )
+
+    def save(self, key: str, part: Part) -> None:
+        for layout, folder in enumerate(self.folders):
+            write_archive(tally_path(folder, key), part[str(layout)])
+
+
+def tally_path(folder: UPath, key: str) -> UPath:
+    return folder / f"{key}.zip"
+
+
+def read_tally(path: UPath, names: Sequence[str]) -> dict[str, np.ndarray]:
+    try:
+        return read_archive(path, names)
+    except IsoshiftError:
+        # Without it, the next run counts its file again.
+        path.unlink(missing_ok=True)
+        raise
+
+
+@dataclass(frozen=True)
+class TallyContext:
+    counting: CountingContext
+    owners: Sequence[JunctionOwners]
+    strand_witnesses: Sequence[np.ndarray]
+    """For each layout, the windows whose reads show the library's strandedness."""
+    regions: Workspace
+
+
+def tally_file(task: tuple[FileJob, Sequence[str]], context: TallyContext) -> Mapping[str, Any]:
+    from isoshift.counting.record_kernels import KEPT, OTHER_CONTIGS
+
+    job, region_keys = task
+    counter = join_regions(
+        job,
+        context.counting,
+        lambda region: context.regions.load(region_keys[region]) if region_keys else None,
+    )
+    if counter.totals[KEPT] == 0:
+        tallied = zip(FATES[: OTHER_CONTIGS + 1], counter.totals, strict=False)
+        fates = ", ".join(f"{count:,} {fate.name}" for fate, count in tallied if count)
+        raise IsoshiftError(
+            f"{job.file.path}: no usable reads ({fates or 'it is empty'}); check the alignment "
+            "and options such as --multimappers, or drop the sample"
+        )
+    layouts = range(len(context.owners))
+    return {str(layout): _tally(job, counter, layout, context) for layout in layouts}
+
+
+def _tally(job: FileJob, counter: ReadCounter, layout: int, context: TallyContext) -> Part:
+    from isoshift.counting.record_kernels import ALIGNED_BASES, KEPT
+
+    index, owners = context.counting.indexes[layout], context.owners[layout]
+    by_strand, witnesses = counter.counts[layout], context.strand_witnesses[layout]
+    sense, antisense = (int(column.sum(where=witnesses)) for column in by_strand.T)
+    strandedness = job.strandedness
+    if strandedness == "auto":
+        strandedness = infer_strandedness(sense, antisense)
+    wanted = np.array([strandedness != "reverse", strandedness != "forward"])
+    unstranded = np.repeat(index.gene_strands == UNSTRANDED, np.diff(index.gene_windows))
+    counts = sum(by_strand[:, side] * (unstranded | wanted[side]) for side in (0, 1))
+
+    junction, gene, keys = owners.assign(counter.junctions >> 1, index)
+    strand = index.gene_strands[gene]
+    permitted = (strand == UNSTRANDED) | wanted[(counter.junctions[junction] ^ strand) & 1]
+    keys, reads = sum_by_key(keys[permitted], counter.junction_reads[junction[permitted]])
+    as_annotated = reads[is_in_sorted(keys, owners.of_own_gene.keys)].sum()
+
+    one_way, both_ways = counter.outcomes[layout, 1:3], counter.outcomes[layout, 3]
+    summary = [
+        *counter.totals[:KEPT],
+        counter.totals[KEPT] - one_way.sum() - both_ways,
+        one_way[~wanted].sum(),
+        one_way[wanted].sum() + both_ways,
+        *(counter.totals[ALIGNED_BASES], sense, antisense, reads.sum(), as_annotated),
+        STRANDEDNESS.index(strandedness),
+    ]
+    return {"summary": np.array(summary), **_segments(np.asarray(counts), keys, reads, index)}
+
+
+def _segments(counts: np.ndarray, keys: np.ndarray, reads: np.ndarray, index: GeneIndex) -> Part:
+    starts = np.arange(0, len(counts) + SEGMENT, SEGMENT)
+    genes = np.searchsorted(index.gene_windows[:-1], starts)
+    bounds = np.searchsorted(keys, pack(index.private_starts[genes], 0))
+    arrays = {}
+    for segment, start in enumerate(starts[:-1]):
+        junctions = slice(*bounds[segment : segment + 2])
+        arrays[f"counts{segment}"] = narrow(counts[start : start + SEGMENT])
+        arrays[f"junctions{segment}"] = keys[junctions]
+        arrays[f"reads{segment}"] = narrow(reads[junctions])
+    return arrays
+
+
+def narrow(counts: np.ndarray) -> np.ndarray:
+    if counts.max(initial=0) >= 2**31:
+        raise IsoshiftError("a window has over 2^31 reads of one sample, the limit; subsample it")
+    return counts.astype(np.int32)

@@ -1,0 +1,137 @@
+"""The nine columns that GTF and GFF3 share, read a block of lines at a time."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from upath import UPath
+
+from isoshift.inputs.files import line_blocks, open_input
+from isoshift_schemas.errors import IsoshiftError
+
+COLUMNS = ["chrom", "source", "type", "start", "end", "score", "strand", "frame", "attributes"]
+USED = ["chrom", "type", "start", "end", "strand", "attributes"]
+BLOCK_BYTES = 2**22
+NOT_FEATURES = ("#", "track ", "browser ")
+SEQUENCE_START = re.compile(rb"^>", re.MULTILINE)
+EXTRA_COLUMNS = re.compile(rb"^((?:[^\t\n]*\t){8}[^\t\r\n]*)\t[^\r\n]*", re.MULTILINE)
+
+
+def feature_lines(path: UPath) -> Iterator[pa.Table]:
+    """Tables of text with each `line` number, up to the FASTA section if there is one."""
+    lines_before = 0
+    with open_input(path) as file:
+        for block in line_blocks(file, BLOCK_BYTES, path):
+            fasta = SEQUENCE_START.search(block) if b">" in block else None
+            features = block[: fasta.start()] if fasta else block
+            if features:
+                table, line_count = _parse(features, lines_before, path)
+                lines_before += line_count
+                yield table
+            if fasta:
+                return
+
+
+def of_types(table: pa.Table, types: list[str]) -> pa.Array:
+    """Which lines are of these types, in any letter case."""
+    column = table["type"].combine_chunks()
+    names = pc.utf8_trim_whitespace(pc.utf8_lower(column.dictionary))
+    return pc.is_in(names, pa.array(types)).take(column.indices)
+
+
+def first_capture(text: pa.Array, patterns: list[str]) -> pa.Array:
+    """For each line, the `value` of the first pattern that gives one, or null."""
+    values = pc.utf8_trim(pc.struct_field(pc.extract_regex(text, patterns[0]), 0), '" ')
+    values = pc.if_else(pc.equal(values, ""), None, values)
+    if values.null_count and patterns[1:]:
+        lacking = values.is_null()
+        others = first_capture(text.filter(lacking), patterns[1:])
+        return pc.replace_with_mask(values, lacking, others)
+    return values
+
+
+def placed(table: pa.Table, path: UPath) -> dict[str, pa.Array]:
+    """The checked line, chrom, start, end and strand of these lines."""
+    columns = {
+        name: pc.utf8_trim_whitespace(table[name].combine_chunks())
+        for name in ("chrom", "start", "end", "strand")
+    }
+
+    def require(good: pa.Array, problem: str) -> None:
+        if good.false_count:
+            row = pc.index(good, False).as_py()
+            cells = {name: column[row].as_py() for name, column in columns.items()}
+            raise IsoshiftError(f"{path}, line {table['line'][row]}: {problem.format(**cells)}")
+
+    for name in ("start", "end"):
+        digits = pc.ascii_is_decimal(columns[name])
+        require(
+            pc.and_(digits, pc.less_equal(pc.binary_length(columns[name]), 18)),
+            f"{name} {{{name}!r}} is not a position; write it as a whole number",
+        )
+        columns[name] = columns[name].cast(pa.int64())
+    require(pc.greater(columns["start"], 0), "start is 0; positions count from 1")
+    require(
+        pc.less_equal(columns["start"], columns["end"]),
+        "start {start} is after end {end}; give the lower one first, on either strand",
+    )
+    require(
+        pc.less(columns["end"], 2**31),
+        "end {end} is past 2^31, the limit of BAM and of isoshift; split the contig",
+    )
+    require(pc.not_equal(columns["chrom"], ""), "no contig; name it in the first column")
+    require(
+        pc.is_in(columns["strand"], pa.array(["+", "-", ".", "?"])),
+        "strand {strand!r} is unknown; give +, - or .",
+    )
+    columns["strand"] = pc.replace_substring(columns["strand"], "?", ".")
+    return {"line": table["line"].combine_chunks(), **columns}
+
+
+def _parse(block: bytes, lines_before: int, path: UPath) -> tuple[pa.Table, int]:
+    skipped: list[int] = []
+    ragged: list[pyarrow.csv.InvalidRow] = []
+
+    def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
+        text = row.text.strip(" \t\x1a\ufeff")
+        if text and not text.startswith(NOT_FEATURES):
+            ragged.append(row)
+            return "error"
+        skipped.append(row.number)
+        return "skip"
+
+    types = dict.fromkeys(USED, pa.string()) | {"type": pa.dictionary(pa.int32(), pa.string())}
+    if not block.isascii():
+        block.decode()  # Raises what `open_input` explains.
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(block),
+            pyarrow.csv.ReadOptions(
+                column_names=COLUMNS, block_size=len(block) + 1, use_threads=False
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter="\t",
+                quote_char=False,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_ragged_row,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=types, include_columns=USED, check_utf8=False),
+        )
+    except pa.ArrowInvalid as error:
+        if not ragged:
+            raise IsoshiftError(f"{path}: not GTF or GFF3; give a gene annotation") from error
+        trimmed = EXTRA_COLUMNS.sub(rb"\1", block)
+        if len(trimmed) < len(block):
+            return _parse(trimmed, lines_before, path)
+        raise IsoshiftError(
+            f"{path}, line {lines_before + ragged[0].number}: {ragged[0].actual_columns} "
+            "tab-separated columns, where GTF and GFF3 have 9; mend the line, or give a GTF"
+        ) from error
+    line_count = table.num_rows + len(skipped)
+    lines = np.delete(np.arange(1, line_count + 1), np.array(skipped, int) - 1)
+    table = table.append_column("line", pa.array(lines + lines_before))
+    is_comment = pc.starts_with(table["chrom"], "#")
+    return table.filter(pc.invert(is_comment)) if pc.any(is_comment).as_py() else table, line_count
