@@ -1,0 +1,146 @@
+"""Rebuild the shipped Pairs model.
+
+    ISOSHIFT_TEST_DATA=DIR python benchmarks/pairs_model.py SCRATCH
+
+No mouse sequence is used, so that the mouse assembly stays a fair test of it.
+"""
+
+import os
+import sys
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from isoshift.inputs.expression import read_expression
+from isoshift.inputs.fasta import read_fasta
+from isoshift.options import ComputeOptions
+from isoshift.pairs.alphabets import decode, encode
+from isoshift.pairs.damage import damaged_copy
+from isoshift.pairs.labelling import known_pairs
+from isoshift.pairs.model import SHIPPED
+from isoshift.pairs.options import CompareOptions, TrainOptions
+from isoshift.pairs.steps import running
+from isoshift.pairs.training import fit_model, with_families
+from isoshift.simulate.gene_families import substitute
+from isoshift.simulate.transcriptome import contigs
+from isoshift_cluster.storage import locate
+
+COMPUTING = ComputeOptions(workers=1)
+COPIES = 4
+DUPLICATED_SHARE = 0.12
+MOST_PARALOG_PAIRS = 25_000
+OTHER_VERTEBRATES = "other vertebrates"
+
+
+@dataclass(frozen=True)
+class KnownSet:
+    name: str
+    species: str
+    kind: str
+    table: pd.DataFrame
+    """`sequence_id`, `gene`, `sequence`, and then expression."""
+
+
+def data(name):
+    return locate(os.environ["ISOSHIFT_TEST_DATA"]) / "pairs" / name
+
+
+def read_table(path, kind, expression=None):
+    records = read_fasta(path, kind)
+    ids, descriptions = pd.Series(records.ids), pd.Series(records.descriptions)
+    genes = descriptions.str.extract(r"gene:([^\s.]+)")[0]
+    table = pd.DataFrame({"sequence_id": ids, "gene": genes, "sequence": records.sequences})
+    levels = read_expression([expression] if expression else [], ids, descriptions)
+    return table.join(pd.DataFrame(levels))
+
+
+def protein_sets():
+    for name in ("human_tf", "human_chr21", "human_chr22", "mouse_chr17", "fly"):
+        levels = data(f"{name}/tpm_geuvadis.tsv.gz")
+        table = read_table(data(f"{name}/proteins.faa.gz"), "proteins", levels.exists() and levels)
+        yield KnownSet(name, name.partition("_")[0], "proteins", table)
+    table = read_table(data("vertebrate_families/proteins.faa.gz"), "proteins")
+    for prefix, own in table.groupby(table.gene.str.rstrip("0123456789")):
+        if prefix not in ("ENSG", "ENSMUSG"):
+            yield KnownSet(prefix, OTHER_VERTEBRATES, "proteins", own)
+
+
+def transcript_sets():
+    for name in ("human_chr21", "mouse_chr17"):
+        genes = read_table(data(f"{name}/proteins.faa.gz"), "proteins").set_index("sequence_id")
+        table = read_table(data(f"{name}/transcripts.fna.gz"), "transcripts")
+        table = table.assign(gene=table.sequence_id.map(genes.gene)).dropna(subset="gene")
+        yield KnownSet(f"{name}_transcripts", name.partition("_")[0], "transcripts", table)
+    yield _pombe()
+    made = islice(contigs(5000, 0, np.random.default_rng(1)), 5000)
+    table = pd.DataFrame(made, columns=["sequence", "gene", "family"])
+    table = table.assign(sequence_id=table.index.astype(str), gene="made" + table.gene.astype(str))
+    yield KnownSet("simulated", "simulated", "transcripts", table.drop(columns="family"))
+
+
+def _pombe():
+    """A real assembly: the contigs whose close hits are all in one gene."""
+    levels = data("pombe_trinity/Trinity_trans.TMM.EXPR.matrix.gz")
+    table = read_table(data("pombe_trinity/Trinity.fasta.gz"), "transcripts", levels)
+    hits = pd.read_csv(data("pombe_trinity/custom_pombe.blastp.outfmt6.gz"), sep="\t", header=None)
+    hits = hits[(hits[2] >= 95) & (hits[10] <= 1e-10)]
+    hits = hits.sort_values(11, ascending=False, kind="stable").drop_duplicates(0)
+    genes = hits[1].groupby(hits[0].str.partition("|")[0]).agg(["first", "nunique"])
+    table["gene"] = table.sequence_id.map(genes["first"][genes["nunique"] == 1])
+    return KnownSet("pombe_trinity", "pombe", "transcripts", table.dropna(subset="gene"))
+
+
+def with_young_paralogs(known, random):
+    """Real proteins copied with a few substitutions, which plants and fish have many more of."""
+    copies = []
+    for gene, isoforms in known.table.groupby("gene"):
+        if random.random() < DUPLICATED_SHARE:
+            protein = encode(isoforms.sequence.iloc[random.integers(len(isoforms))])
+            distance = np.exp(random.uniform(np.log(0.03), np.log(0.35)))
+            regions = np.array_split(protein, len(protein) // 40 + 1)
+            changed = [substitute(own, distance * random.gamma(2, 0.5), random) for own in regions]
+            copies.append((f"{gene}_copy", f"{gene}_copy", decode(np.concatenate(changed))))
+    copies = pd.DataFrame(copies, columns=["sequence_id", "gene", "sequence"])
+    return replace(known, table=pd.concat([known.table, copies]))
+
+
+def pairs_of(runner, known, sequences):
+    table = known.table.reset_index(drop=True)
+    levels = table.drop(columns=["sequence_id", "gene", "sequence"]).to_numpy(np.float32)
+    pairs = known_pairs(runner, sequences, known.kind, table, levels, CompareOptions())
+    return pairs.assign(folder=known.name, species=known.species)
+
+
+def training_pairs(scratch):
+    """Whole sequences and damaged copies of every set; kept in `scratch` for the next call."""
+    path = Path(scratch) / "training.parquet"
+    if not path.exists():
+        random, frames = np.random.default_rng(0), []
+        with running(locate(scratch), None, 1) as runner:
+            for known in (*protein_sets(), *transcript_sets()):
+                for copy in range(COPIES):
+                    used = with_young_paralogs(known, random) if known.kind == "proteins" else known
+                    sequences = damaged_copy(used.table.sequence.tolist(), known.kind, copy, 0)
+                    pairs = pairs_of(runner, used, sequences)
+                    frames.append(_thinned(pairs).assign(copy=copy))
+        pd.concat(frames, ignore_index=True).to_parquet(path)
+    return with_families(pd.read_parquet(path))
+
+
+def _thinned(pairs):
+    """Zinc fingers alone give most of the human paralog pairs; keep a few for each gene."""
+    paralogs = pairs[pairs.is_paralog].sample(frac=1, random_state=0)
+    rarest_first = paralogs.groupby("gene_a").cumcount().argsort(kind="stable")
+    return pd.concat([pairs[~pairs.is_paralog], paralogs.iloc[rarest_first[:MOST_PARALOG_PAIRS]]])
+
+
+if __name__ == "__main__":
+    pairs = training_pairs(sys.argv[1])
+    pairs = pairs[pairs.species != "mouse"]
+    print(pd.crosstab([pairs.species, pairs.folder], pairs.is_paralog, margins=True))
+    model = fit_model(pairs, TrainOptions(), COMPUTING)
+    model.save(locate(SHIPPED))
+    print("calibration", model.calibration)

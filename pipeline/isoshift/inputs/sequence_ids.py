@@ -1,0 +1,54 @@
+"""Finding a sequence's row in a table that spells its id another way."""
+
+import numpy as np
+import pandas as pd
+
+_ORF_TO_TRANSCRIPT = {
+    r"^.*?::(.+)::g\.\d+::m\.\d+$": r"\1",
+    r"^(?:cds\.)?(.+)\|m\.\d+$": r"\1",
+    r"^(.+)\.p\d+$": r"\1",
+    r"^(ENS[A-Z]*P[\d.]+\|)?(ENS[A-Z]*T[\d.]+)\|.*$": r"\2",
+}
+_TRANSCRIPT_IN_DESCRIPTION = r"\btranscript:(\S+)|(\S+):\d+-\d+\([+-]\)"
+_VERSION = r"\.\d+$"
+# Elsewhere a final number may name an isoform, as in AT1G01010.2 or PB.7.1.
+_VERSIONED_ACCESSION = r"(?:ENS[A-Z]+|[NX][MRP]_)\d+\.\d+$"
+
+
+def match_ids(ids: pd.Series, descriptions: pd.Series, table_ids: pd.Series) -> np.ndarray:
+    """Each sequence's position in `table_ids`, or -1 if it has none or could have several."""
+    rows = _positions(ids, table_ids)
+    if (rows >= 0).all():
+        return rows
+    transcripts, table_transcripts = _transcripts(ids), _transcripts(table_ids)
+    described = descriptions[rows < 0].str.extract(_TRANSCRIPT_IN_DESCRIPTION)
+    described = described[0].fillna(described[1]).reindex(ids.index).fillna(transcripts)
+    # A row about one ORF says nothing of another ORF on its transcript.
+    table_transcripts = table_transcripts.mask(np.isin(np.arange(len(table_ids)), rows))
+    for names in (transcripts, described):
+        for table_names in (table_ids, table_transcripts):
+            rows = np.where(rows >= 0, rows, _positions(names, table_names))
+    for names in (transcripts, described):
+        if (rows < 0).any():
+            rows = np.where(rows >= 0, rows, _across_versions(names, table_transcripts))
+    return rows
+
+
+def _transcripts(ids: pd.Series) -> pd.Series:
+    for pattern, transcript in _ORF_TO_TRANSCRIPT.items():
+        ids = ids.str.replace(pattern, transcript, regex=True)
+    return ids
+
+
+def _positions(names: pd.Series, table_names: pd.Series) -> np.ndarray:
+    single = np.flatnonzero(~table_names.duplicated(keep=False) & table_names.notna())
+    return np.append(single, -1)[pd.Index(table_names.iloc[single]).get_indexer(names)]
+
+
+def _across_versions(names: pd.Series, table_names: pd.Series) -> np.ndarray:
+    stems = names.str.replace(_VERSION, "", regex=True)
+    table_stems = table_names.str.replace(_VERSION, "", regex=True)
+    rows = np.where(stems == names, _positions(names, table_stems), _positions(stems, table_names))
+    rows = np.where(names.str.match(_VERSIONED_ACCESSION), _positions(stems, table_stems), rows)
+    distinct = stems[~names.duplicated()]
+    return np.where(stems.isin(distinct[distinct.duplicated()]), -1, rows)

@@ -1,0 +1,159 @@
+"""Which pairs are worth aligning: each sequence's closest neighbours in a seed index.
+
+The index is built in shares of the seeds' hashes and searched in blocks of sequences. A seed is
+compared with a bounded number of its equals, so no family or repeat costs more than its length.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from isoshift.pairs.collection import Collection
+from isoshift.pairs.sequences import Sequences
+from isoshift.pairs.steps import Runner, loaded
+from isoshift_cluster.workspace import Part, Workspace
+
+# By the most residues that each serves. Longer seeds keep chance hits rare in a larger input.
+SHAPES = {
+    2**23: ("111011011", "11010100111"),
+    2**25: ("111011010111",),
+    2**63: ("1110110101111",),
+}
+SEEDS_A_SHARE = 2**23
+RESIDUES_A_BLOCK = 2**19
+MOST_BLOCKS = 64
+MOST_FOUND = 2**16
+RESCORED_A_NEIGHBOUR = 8
+LEAST_SCORE = 62
+# Sharing this long a run suggests one gene, and is quick to align, so such pairs have own places.
+ISOFORM_RUN = 24
+ISOFORM_PLACES = 100
+TRANSCRIPT_PLACES = 12
+LEAST_TRANSCRIPT_SUPPORT = 30
+
+
+def find_candidates(runner: Runner, collection: Collection, neighbours: int) -> np.ndarray:
+    """Sorted rows of two sequence numbers, the lower first."""
+    sequences, key = collection.sequences, collection.key
+    found: list[str] = []
+    if residues := len(sequences.residues):
+        shapes = next(shapes for most, shapes in SHAPES.items() if residues <= most)
+        shares = [(shape, *share) for shape in shapes for share in _shares(residues)]
+        index = runner.run("Indexing proteins", _index_proteins, shares, key)
+        blocks = _blocks(sequences.residue_offsets)
+        found += runner.run("Searching proteins", _search_proteins, blocks, key, index, neighbours)
+        runner.release()
+    if packed := len(sequences.packed):
+        index = runner.run("Indexing transcripts", _index_transcripts, _shares(packed // 12), key)
+        blocks = _blocks(sequences.packed_offsets // 8)
+        found += runner.run("Searching transcripts", _search_transcripts, blocks, index)
+        runner.release()
+    codes = [runner.workspace.load(part)["pairs"] for part in found]
+    pairs = np.sort(np.concatenate([np.empty(0, np.int64), *codes]))
+    pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+    return np.stack([pairs >> 32, pairs & 0xFFFFFFFF], axis=1).astype(np.int32)
+
+
+def _shares(seeds: int) -> list[tuple[int, int]]:
+    count = seeds // SEEDS_A_SHARE + 1
+    return [(share, count) for share in range(count)]
+
+
+def _blocks(offsets: np.ndarray) -> list[tuple[int, int]]:
+    count = min(MOST_BLOCKS, math.ceil((offsets[-1] + 1) / RESIDUES_A_BLOCK))
+    inner = np.searchsorted(offsets, offsets[-1] * np.arange(1, count) // count)
+    return list(pairwise(sorted({0, *inner.tolist(), len(offsets) - 1})))
+
+
+def _index_proteins(task: tuple[str, int, int], shared: tuple[Workspace, str]) -> Part:
+    from isoshift.pairs.kernels.seeds import protein_seeds
+
+    shape, share, shares = task
+    sequences = Sequences(**loaded(*shared))
+    mask = int(shape.replace("1", "f"), 16)
+    write = partial(
+        protein_seeds, sequences.residues, sequences.residue_offsets, mask, share, shares
+    )
+    return _index(write, len(sequences.residues) // shares)
+
+
+def _index_transcripts(task: tuple[int, int], shared: tuple[Workspace, str]) -> Part:
+    from isoshift.pairs.kernels.seeds import BASE_SAMPLING, transcript_seeds
+
+    sequences = Sequences(**loaded(*shared))
+    write = partial(transcript_seeds, sequences.packed, sequences.packed_offsets, *task)
+    return _index(write, 4 * len(sequences.packed) // (BASE_SAMPLING * task[1]))
+
+
+def _index(write_seeds: Callable[..., int], expected: int) -> Part:
+    from isoshift.pairs.kernels.seeds import CONTEXT_BITS
+
+    count, room = expected * 5 // 4, -1
+    while count > room:
+        room = count
+        keys, owners, positions = (np.empty(room, kind) for kind in ("i8", "i4", "u2"))
+        count = write_seeds(keys, owners, positions)
+    # Sorting numbers that end in their own position is several times faster than argsort.
+    position_mask = (1 << count.bit_length()) - 1
+    keys = keys[:count] & ~position_mask | np.arange(count)
+    keys.sort()
+    opens = np.ones(count + 1, bool)
+    opens[1:-1] = (keys[1:] ^ keys[:-1]) >> CONTEXT_BITS != 0
+    repeated = ~(opens[:-1] & opens[1:])
+    order = keys[repeated] & position_mask
+    return {"owners": owners[order], "positions": positions[order], "opens": opens[:-1][repeated]}
+
+
+def _tallies(block: tuple[int, int], index: Part) -> Iterator[tuple[int, np.ndarray]]:
+    from isoshift.pairs.kernels.neighbours import entries_by_owner, tally
+
+    owners, positions, opens = index["owners"], index["positions"], index["opens"]
+    entries, offsets = entries_by_owner(owners, *block)
+    slots = np.zeros(owners.max(initial=0) + 1, np.int32)
+    found = np.zeros((MOST_FOUND, 4), np.int32)
+    for query, (start, end) in zip(range(*block), pairwise(offsets.tolist()), strict=False):
+        if start < end:
+            count = tally(query, entries[start:end], owners, positions, opens, slots, found)
+            yield query, found[:count]
+
+
+def _search_proteins(
+    block: tuple[int, int], shared: tuple[Workspace, str, tuple[str, ...], int]
+) -> Part:
+    from isoshift.pairs.kernels.neighbours import score_diagonals
+
+    workspace, key, index, neighbours = shared
+    sequences = Sequences(**loaded(workspace, key))
+    chosen = {}
+    for query, found in _tallies(block, loaded(workspace, *index)):
+        found = found[_best(found[:, 1], RESCORED_A_NEIGHBOUR * neighbours)]
+        scores, runs = score_diagonals(sequences.residues, sequences.residue_offsets, query, found)
+        is_near = runs >= ISOFORM_RUN
+        near = np.flatnonzero(is_near)
+        far = np.flatnonzero(~is_near & (scores >= LEAST_SCORE))
+        rows = [near[_best(runs[near], ISOFORM_PLACES)], far[_best(scores[far], neighbours)]]
+        chosen[query] = found[np.concatenate(rows), 0]
+    return _pair_codes(chosen)
+
+
+def _search_transcripts(block: tuple[int, int], shared: tuple[Workspace, tuple[str, ...]]) -> Part:
+    workspace, index = shared
+    chosen = {}
+    for query, found in _tallies(block, loaded(workspace, *index)):
+        found = found[found[:, 1] >= LEAST_TRANSCRIPT_SUPPORT]
+        chosen[query] = found[_best(found[:, 1], TRANSCRIPT_PLACES), 0]
+    return _pair_codes(chosen)
+
+
+def _best(values: np.ndarray, count: int) -> np.ndarray | slice:
+    """Ties go to the first, the same on every processor."""
+    return slice(None) if len(values) <= count else np.argsort(-values, kind="stable")[:count]
+
+
+def _pair_codes(chosen: dict[int, np.ndarray]) -> Part:
+    targets = np.concatenate([np.empty(0, np.int64), *chosen.values()])
+    queries = np.repeat(np.array(list(chosen), np.int64), list(map(len, chosen.values())))
+    return {"pairs": np.minimum(queries, targets) << 32 | np.maximum(queries, targets)}

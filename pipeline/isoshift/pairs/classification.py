@@ -1,0 +1,106 @@
+"""`pairs classify`: from an assembly to pair calls and a gene map."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from upath import UPath
+
+from isoshift.options import ComputeOptions, split_options
+from isoshift.pairs import results
+from isoshift.pairs.candidates import find_candidates
+from isoshift.pairs.collection import collect
+from isoshift.pairs.features import pair_features
+from isoshift.pairs.folders import ResultsFolder
+from isoshift.pairs.genes import EVIDENCE, group_sequences
+from isoshift.pairs.model import Model, load_model, model_path
+from isoshift.pairs.options import CallOptions, CompareOptions
+from isoshift.pairs.sources import Locations, Source, fingerprints, read_source
+from isoshift.pairs.steps import running
+from isoshift.provenance import provenance
+from isoshift_cluster.storage import Location, locate
+
+log = logging.getLogger("isoshift")
+
+COMMAND = "pairs classify"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Checked inputs and options. Making one writes nothing and starts no cluster."""
+
+    source: Source
+    model: Model
+    folder: ResultsFolder
+    comparing: CompareOptions
+    calling: CallOptions
+    computing: ComputeOptions
+    record: dict[str, Any]
+
+
+def classify(
+    *,
+    transcripts: Location | None = None,
+    proteins: Location | None = None,
+    expression: Locations = None,
+    out: Location,
+    model: Location | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Call pairs isoforms or paralogs, write the results to `out`, and return clusters.tsv."""
+    return run(plan(transcripts, proteins, expression, locate(out), model, options))
+
+
+def plan(
+    transcripts: Location | None,
+    proteins: Location | None,
+    expression: Locations,
+    out: UPath,
+    model: Location | None,
+    options: dict[str, Any],
+) -> Plan:
+    comparing, calling, computing = split_options(
+        options, CompareOptions, CallOptions, ComputeOptions
+    )
+    folder = ResultsFolder(out, COMMAND, results.FILES)
+    folder.check()
+    classifier = load_model(model_path(model))
+    source = read_source(transcripts, proteins, expression)
+    folder.check_apart_from(source.fingerprints)
+    inputs = source.fingerprints | fingerprints(model_path(model))
+    record = provenance(COMMAND, inputs, comparing, calling, computing)
+    record |= {"input_kind": source.kind, "expression_samples": source.expression.shape[1]}
+    return Plan(source, classifier, folder, comparing, calling, computing, record)
+
+
+def run(plan: Plan) -> pd.DataFrame:
+    source, out, comparing = plan.source, plan.folder.path, plan.comparing
+    with running(out, plan.computing.cluster, plan.computing.workers) as runner:
+        collection = collect(runner, source.batches(), source.kind, comparing.min_orf)
+        candidates = find_candidates(runner, collection, comparing.neighbours)
+        features = pair_features(runner, collection, candidates, source.expression, plan.model)
+        evidence = features.map_partitions(_evidence).compute(scheduler="synchronous")
+        groups = group_sequences(collection.sequences.size, evidence, comparing.duplicate_identity)
+        reported = evidence.loc[results.is_reported(evidence, groups), ["a", "b"]]
+        clusters = results.tabulate_clusters(source, collection, groups, reported)
+        names = source.ids.take(collection.first_records)
+        with plan.folder.writing(plan.record) as record:
+            calls = results.write_pairs(features, names, groups, plan.calling.confidence, out)
+            results.write_genes(clusters, collection, out)
+            statuses = {name: int(count) for name, count in clusters.status.value_counts().items()}
+            record |= {"calls": calls, "statuses": statuses}
+    log.info("Pairs: %s", _listed(calls))
+    log.info("Sequences: %s", _listed(statuses))
+    genes, families = clusters.gene.nunique(), clusters.family.nunique()
+    log.info("%s genes in %s families are in %s", f"{genes:,}", f"{families:,}", out.name)
+    return clusters
+
+
+def _evidence(pairs: pd.DataFrame) -> pd.DataFrame:
+    """A copy, because a view would keep all of the partition's features in memory."""
+    return pairs[EVIDENCE].copy()
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())

@@ -1,0 +1,152 @@
+"""`pairs label`: pairs whose genes are known from a reference proteome."""
+
+import logging
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from isoshift.inputs.fasta import Kind, read_fasta
+from isoshift.options import ComputeOptions, split_options
+from isoshift.outputs import write_table
+from isoshift.pairs.alphabets import decode
+from isoshift.pairs.candidates import find_candidates
+from isoshift.pairs.collection import collect
+from isoshift.pairs.damage import damaged_copy
+from isoshift.pairs.features import pair_features
+from isoshift.pairs.folders import ResultsFolder
+from isoshift.pairs.genes import HOMOLOG_SCORE
+from isoshift.pairs.options import CompareOptions, LabelOptions
+from isoshift.pairs.reference import Reference, read_reference
+from isoshift.pairs.sources import Locations, Source, fingerprints, locate_all, read_source
+from isoshift.pairs.steps import Runner, running
+from isoshift.provenance import provenance
+from isoshift_cluster.storage import Location, locate
+from isoshift_schemas.errors import IsoshiftError
+from isoshift_schemas.pairs_tables import FEATURES, LABELLED_PAIRS, LABELS
+
+log = logging.getLogger("isoshift")
+
+COMMAND = "pairs label"
+# A hit's identity is that of its core, if this share of the matches lies there.
+CORE_SHARE = 2 / 3
+
+
+def labelled_folder(location: Location) -> ResultsFolder:
+    return ResultsFolder(locate(location), COMMAND, (LABELS.file_name, LABELLED_PAIRS.file_name))
+
+
+def label(
+    *,
+    transcripts: Location | None = None,
+    proteins: Location | None = None,
+    expression: Locations = None,
+    reference: Location,
+    gene_map: Location | None = None,
+    paralogs: Location | None = None,
+    out: Location,
+    **options: Any,
+) -> pd.DataFrame:
+    """Write labelled sequences and pairs to `out`, and return the pairs."""
+    kinds = LabelOptions, CompareOptions, ComputeOptions
+    labelling, comparing, computing = split_options(options, *kinds)
+    folder = labelled_folder(out)
+    folder.check()
+    tables = [None if table is None else locate(table) for table in (gene_map, paralogs)]
+    known = read_reference(locate(reference), *tables)
+    is_itself = transcripts is None and proteins is None
+    source = read_source(transcripts, reference if is_itself else proteins, expression)
+    inputs = source.fingerprints | fingerprints(*locate_all([reference, *filter(None, tables)]))
+    folder.check_apart_from(inputs)
+    with running(folder.path, computing.cluster, computing.workers) as runner:
+        if is_itself:
+            labels = known.table.set_index("reference_id", drop=False).reindex(source.ids)
+            statuses = np.where(labels.gene.isna(), "no_hit", "labelled")
+            labels = labels.assign(identity=1.0, status=statuses).reset_index(drop=True)
+        else:
+            labels = _best_hits(runner, source, known, comparing, labelling.min_identity)
+        labels["sequence_id"] = source.ids
+        used = labels[labels.status == "labelled"]
+        if used.empty:
+            raise IsoshiftError(
+                f"{source.path}: nothing has a close hit in {reference}; "
+                "give this species' proteome, or lower --min-identity"
+            )
+        everything = read_fasta(source.path, source.kind).sequences
+        whole = [everything[record] for record in used.index]
+        copies = []
+        for copy in range(labelling.damaged_copies + 1):
+            sequences = damaged_copy(whole, source.kind, copy, computing.seed)
+            found = known_pairs(
+                runner, sequences, source.kind, used, source.expression[used.index], comparing
+            )
+            copies.append(found.assign(copy=copy))
+        pairs = pd.concat(copies, ignore_index=True)
+        if paralogs is not None:
+            family = used.drop_duplicates("gene").set_index("gene").family
+            pairs = pairs[pairs.gene_a.map(family) == pairs.gene_b.map(family)]
+        with folder.writing(provenance(COMMAND, inputs, labelling, comparing, computing)):
+            write_table(labels, LABELS, folder.path)
+            write_table(pairs, LABELLED_PAIRS, folder.path)
+    log.info(
+        "%d of %d sequences are labelled, in %d isoform and %d paralog pairs",
+        *(len(used), len(labels), (~pairs.is_paralog).sum(), pairs.is_paralog.sum()),
+    )
+    return pairs.reset_index(drop=True)
+
+
+def known_pairs(
+    runner: Runner,
+    sequences: list[bytes],
+    kind: Kind,
+    labels: pd.DataFrame,
+    expression: np.ndarray,
+    comparing: CompareOptions,
+) -> pd.DataFrame:
+    """The pairs that `classify` would compare, given each sequence's `sequence_id` and `gene`."""
+    collection = collect(runner, [sequences], kind, comparing.min_orf)
+    candidates = find_candidates(runner, collection, comparing.neighbours)
+    # A sequence that two genes share letter for letter has no one label.
+    is_clear = labels.gene.groupby(collection.numbers).nunique().to_numpy() == 1
+    candidates = candidates[is_clear[candidates].all(axis=1)]
+    features = pair_features(runner, collection, candidates, expression)
+    pairs = features.compute(scheduler="synchronous").dropna(subset="ss").reset_index(drop=True)
+    for side in "ab":
+        rows = labels.iloc[collection.first_records[pairs[side]]].reset_index(drop=True)
+        pairs[f"id_{side}"], pairs[f"gene_{side}"] = rows.sequence_id, rows.gene
+    pairs["is_paralog"] = (pairs.gene_a != pairs.gene_b).astype(bool)
+    return pairs[["id_a", "id_b", *FEATURES, "is_paralog", "gene_a", "gene_b"]]
+
+
+def _best_hits(
+    runner: Runner, source: Source, known: Reference, comparing: CompareOptions, least: float
+) -> pd.DataFrame:
+    own = collect(runner, source.batches(), source.kind, comparing.min_orf)
+    proteins = [decode(own.sequences.protein(number)) for number in range(own.sequences.size)]
+    both = collect(runner, [proteins, known.proteins], "proteins", comparing.min_orf)
+    queries, targets = both.numbers[: len(proteins)], both.numbers[len(proteins) :]
+    candidates = find_candidates(runner, both, comparing.neighbours)
+    identical = np.intersect1d(queries, targets).astype(np.int32)
+    crosses = (np.isin(candidates, queries) & np.isin(candidates, targets)[:, ::-1]).any(axis=1)
+    candidates = np.concatenate([candidates[crosses], np.stack([identical, identical], axis=1)])
+    features = pair_features(runner, both, candidates, np.empty((len(both.numbers), 0)))
+    hits = features.compute(scheduler="synchronous")
+    hits = hits[hits.local_score >= HOMOLOG_SCORE]
+    in_core = hits.core_matches >= CORE_SHARE * hits.matches
+    hits = hits.assign(identity=hits.identity.mask(in_core, 1 - hits.core_divergence))
+    hits = hits[["a", "b", "local_score", "identity"]]
+    hits = pd.concat([hits, hits.rename(columns={"a": "b", "b": "a"})])
+    hits = hits.merge(known.table.assign(b=targets), on="b")
+    best = hits[hits.local_score == hits.groupby("a").local_score.transform("max")]
+    best = best.assign(genes=best.groupby("a").gene.transform("nunique"))
+    best = best.sort_values("reference_id").drop_duplicates("a").set_index("a")
+    labels = best.reindex(queries[own.numbers]).reset_index(drop=True)
+    reasons = {
+        "no_protein": own.orfs.protein_length == 0,
+        "no_hit": labels.genes.isna(),
+        "weak_hit": labels.identity < least,
+        "ambiguous": labels.genes > 1,
+    }
+    labels["status"] = np.select(list(reasons.values()), list(reasons), "labelled")
+    labels.loc[labels.status != "labelled", ["gene", "family"]] = None
+    return labels[["status", "reference_id", "identity", "gene", "family"]]

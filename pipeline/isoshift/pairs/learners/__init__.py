@@ -1,0 +1,1 @@
+"""Ways to train. Each `fit` takes Examples and ComputeOptions, and returns a Model."""

@@ -1,0 +1,82 @@
+"""A reference proteome, with each protein's gene and each gene's family."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from upath import UPath
+
+from isoshift.inputs.fasta import read_fasta
+from isoshift.inputs.sequence_ids import match_ids
+from isoshift.inputs.tables import read_table
+from isoshift.pairs.genes import components
+from isoshift_schemas.errors import IsoshiftError
+
+log = logging.getLogger("isoshift")
+
+PROTEIN_COLUMNS = ["protein_id", "protein_stable_id", "protein", "sequence_id", "id"]
+PROTEIN_COLUMNS += ["transcript_id", "transcript_stable_id", "transcript"]
+GENE_COLUMNS = ("gene_id", "gene_stable_id", "ensembl_gene_id", "gene", "gene_a")
+PARALOG_COLUMN = r"(?i)gene_b|.*paralog.*gene([ _]stable)?([ _]id)?|paralog(ue)?"
+
+
+@dataclass(frozen=True)
+class Reference:
+    proteins: list[bytes]
+    table: pd.DataFrame
+    """`reference_id`, `gene` and `family` of each protein."""
+
+
+def read_reference(path: UPath, gene_map: UPath | None, paralogs: UPath | None) -> Reference:
+    records = read_fasta(path, "proteins")
+    ids = pd.Series(records.ids, dtype="string")
+    descriptions = pd.Series(records.descriptions, dtype="string")
+    if gene_map is None:
+        genes = descriptions.str.extract(r"(?:^|[\s\[])gene[:=]([^\s\]]+)")[0]
+    else:
+        genes = _mapped_genes(gene_map, ids, descriptions)
+    if genes.isna().all():
+        raise IsoshiftError(
+            f"{gene_map or path}: gives no gene for any protein, such as {ids[0]!r}; put gene:ID "
+            "in the headers, or give --gene-map with these ids"
+        )
+    if missing := genes.isna().sum():
+        log.warning("%s: %d of %d proteins have no gene", path.name, missing, len(ids))
+    genes = _without_version(genes)
+    families = genes if paralogs is None else _families(paralogs, genes)
+    table = pd.DataFrame({"reference_id": ids, "gene": genes, "family": families}).dropna()
+    return Reference([records.sequences[n] for n in table.index], table.reset_index(drop=True))
+
+
+def _without_version(genes: pd.Series) -> pd.Series:
+    return genes.str.replace(r"^(ENS[A-Z]*G\d+)\.\d+$", r"\1", regex=True)
+
+
+def _mapped_genes(path: UPath, ids: pd.Series, descriptions: pd.Series) -> pd.Series:
+    table = read_table(path, (*PROTEIN_COLUMNS, *GENE_COLUMNS))
+    protein = next((name for name in PROTEIN_COLUMNS if name in table), None)
+    gene = next((name for name in GENE_COLUMNS if name in table), None)
+    if protein is None or gene is None:
+        raise IsoshiftError(f"{path}: name its columns protein_id and gene_id")
+    table = table[[protein, gene]].replace("", None).dropna().drop_duplicates()
+    table = table.reset_index(drop=True)
+    rows = match_ids(ids, descriptions, table[protein])
+    return table[gene].reindex(rows).astype("string").set_axis(ids.index)
+
+
+def _families(path: UPath, genes: pd.Series) -> pd.Series:
+    """Single linkage over the listed pairs. A family is named for its first gene."""
+    table = read_table(path, (*GENE_COLUMNS, "gene_b"))
+    first = [name for name in GENE_COLUMNS if name in table]
+    second = table.columns[table.columns.str.fullmatch(PARALOG_COLUMN)].tolist()
+    if not first or not second:
+        raise IsoshiftError(f"{path}: name its columns gene_a and gene_b, or keep BioMart's names")
+    pairs = table[[first[0], second[0]]].replace("", None).dropna().astype("string")
+    a, b = (_without_version(pairs[name]) for name in pairs)
+    names = pd.Index(pd.concat([a, b, genes.dropna()]).unique()).sort_values()
+    if not (a.isin(genes) & b.isin(genes)).any():
+        raise IsoshiftError(f"{path}: no pair names two of the reference's genes; use the same ids")
+    linked = components(len(names), names.get_indexer(a), names.get_indexer(b))
+    founders = np.unique(linked, return_index=True)[1][linked]
+    return genes.map(pd.Series(names[founders], index=names))

@@ -1,0 +1,67 @@
+"""The sequences and expression that a command was given, checked before any work starts."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from upath import UPath
+
+from isoshift.inputs.expression import read_expression
+from isoshift.inputs.fasta import Kind, read_batches
+from isoshift.provenance import fingerprint
+from isoshift_cluster.storage import Location, locate
+from isoshift_schemas.errors import IsoshiftError
+
+Locations = Location | Sequence[Location] | None
+MOST_SEQUENCES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Source:
+    path: UPath
+    kind: Kind
+    ids: pd.Series
+    lengths: np.ndarray
+    expression: np.ndarray
+    """A row for each sequence and a column for each sample."""
+    fingerprints: dict[str, str]
+
+    def batches(self) -> Iterator[list[bytes]]:
+        return (batch.sequences for batch in read_batches(self.path, self.kind))
+
+
+def locate_all(locations: Locations) -> list[UPath]:
+    if isinstance(locations, str | os.PathLike | UPath):
+        return [locate(locations)]
+    return [locate(location) for location in locations or ()]
+
+
+def fingerprints(*paths: UPath) -> dict[str, str]:
+    return {str(path): fingerprint(path) for path in paths}
+
+
+def read_source(
+    transcripts: Location | None, proteins: Location | None, expression: Locations
+) -> Source:
+    if (transcripts is None) == (proteins is None):
+        raise IsoshiftError("give either --transcripts or --proteins")
+    kind: Kind = "proteins" if transcripts is None else "transcripts"
+    [path] = locate_all(proteins if transcripts is None else transcripts)
+    tables = locate_all(expression)
+    inputs = fingerprints(path, *tables)
+    batches, count = [], 0
+    for batch in read_batches(path, kind):
+        if (count := count + len(batch.ids)) > MOST_SEQUENCES:
+            raise IsoshiftError(
+                f"{path}: over the limit of {MOST_SEQUENCES:,} sequences; drop the shortest"
+            )
+        columns = {"id": batch.ids, "description": batch.descriptions if tables else ""}
+        lengths = np.array(list(map(len, batch.sequences)), np.int64)
+        batches.append(pd.DataFrame(columns, dtype="string").assign(length=lengths))
+    records = pd.concat(batches, ignore_index=True)
+    if not records.length.any():
+        raise IsoshiftError(f"{path}: every record is empty; put each sequence under its header")
+    levels = read_expression(tables, records.id, records.description)
+    return Source(path, kind, records.id, records.length.to_numpy(), levels, inputs)
