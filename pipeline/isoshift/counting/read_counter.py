@@ -1,6 +1,6 @@
 """Running counts of BAM records: the two kernels, and the arrays that they fill."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import TypeAlias
 
@@ -29,7 +29,8 @@ class ReadCounter:
     def __init__(self, contig_list: int, context: CountingContext) -> None:
         from isoshift.counting import record_kernels, window_kernels
 
-        self._parse, self._count = record_kernels.parse_records, window_kernels.count_reads
+        self._parse = record_kernels.parse_records
+        self._count: Callable[..., None] = window_kernels.count_reads
         self._spans = np.array(context.contig_spans[contig_list])
         options = context.options
         unwanted = 0x900 * (not options.secondary) | 0x400 * (not options.duplicates)

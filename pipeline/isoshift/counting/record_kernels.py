@@ -88,7 +88,7 @@ def _fate(data: np.ndarray, at: int, tags: int, end: int, filters: np.ndarray) -
         width = 0 if tag == ABSENT else VALUE_BYTES[data[tag + 2]]
         hits = 0
         for byte in range(min(width, 4)):
-            hits |= np.int64(data[tag + 3 + byte]) << 8 * byte
+            hits |= (_uint16(data, tag + 2 + byte) >> 8) << 8 * byte
         if hits > 1 or (width == 0 and mapq < unique_mapq):
             return MULTIMAPPING
     if mapq < min_mapq:

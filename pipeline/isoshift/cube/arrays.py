@@ -27,7 +27,8 @@ def compress(content: Any, item_size: int) -> bytes:
 
 def damaged(path: UPath) -> IsoshiftError:
     return IsoshiftError(
-        f"{path}: this part of the cube is missing or damaged; run the command that made it again"
+        f"{path}: this part of the cube is missing or damaged; delete it if it is there, "
+        "and run the command that made the cube again"
     )
 
 

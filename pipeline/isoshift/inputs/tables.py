@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
-from itertools import islice
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain, islice
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from upath import UPath
 
-from isoshift.inputs.files import open_input
+from isoshift.inputs.files import MAX_LINE_BYTES, line_blocks, open_input
 from isoshift_schemas.errors import IsoshiftError
 
 SEPARATORS = ("\t", ",", ";", "|", " ")
 HEADER_SEARCH_LINES = 100
-MAX_LINE_BYTES = 2**24
 MISSING = ("", "na", "n/a", "nan", "#n/a", "null")
 
 
@@ -41,24 +41,47 @@ def read_table(
     that is given. Known columns get their known spelling and stay text, so that `001` and `NA`
     survive. So do the others, unless they are said to be numbers: pass those to `numbers`.
     """
+    (table,) = read_pieces(
+        path, known, is_header=is_header, other_columns_are_numbers=other_columns_are_numbers
+    )
+    return table
+
+
+def read_pieces(
+    path: UPath,
+    known: Collection[str],
+    *,
+    is_header: Callable[[list[str]], bool] | None = None,
+    other_columns_are_numbers: bool = False,
+    piece_bytes: int = -1,
+    names: list[str] | None = None,
+) -> Iterator[pd.DataFrame]:
+    """`read_table`, some rows at a time.
+
+    With `names` the file has no header, and `is_header` recognises its first row.
+    """
     with open_input(path) as file:
-        content = file.read()
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            content = _workbook_as_text(content, path)
-        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
-        head = list(islice(iter(lambda: text.readline(MAX_LINE_BYTES), ""), HEADER_SEARCH_LINES))
-        header_line, separator, names = _find_header(head, known, is_header, path)
-        if separator == " ":
-            # Columns typed by hand are padded to line up.
-            lines = content.decode("utf-8-sig").splitlines()
-            content = "\n".join(" ".join(line.split()) for line in lines).encode()
-    names = [column_key(name) if column_key(name) in known else name for name in names]
-    if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
-        raise IsoshiftError(
-            f"{path}, line {header_line}: two columns are named {repeated[0]!r}; rename one"
-        )
-    text_columns = [name in known or not other_columns_are_numbers for name in names]
-    return _parse(content, path, header_line, separator, names, text_columns)
+        blocks = _text_blocks(file, piece_bytes, path)
+        first = next(blocks, b"\n")
+        lines_before, separator, names = _layout(first, known, is_header, names, path)
+        text_columns = [name in known or not other_columns_are_numbers for name in names]
+        skip = lines_before
+        for content in chain([first], blocks):
+            if separator == " ":
+                # Columns typed by hand are padded to line up.
+                lines = content.decode("utf-8-sig").splitlines()
+                content = "".join(" ".join(line.split()) + "\n" for line in lines).encode()
+            table, rows, line_count = _parse(
+                content, path, skip, lines_before, separator, text_columns
+            )
+            yield _tidy(table, names, rows)
+            lines_before, skip = lines_before + line_count, 0
+
+
+def first_lines(path: UPath) -> list[str]:
+    """The lines among which a header is sought, from which a format can be told."""
+    with open_input(path) as file:
+        return _head(next(_text_blocks(file, 2**16, path), b""))
 
 
 def numbers(column: pd.Series, path: UPath | str) -> np.ndarray:
@@ -84,6 +107,36 @@ def parse_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         text = text.str.replace(",", ".")
     values = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
     return values, ~np.isfinite(values) & ~text.str.lower().isin(MISSING).to_numpy()
+
+
+def _text_blocks(file: IO[bytes], size: int, path: UPath) -> Iterator[bytes]:
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return iter([_workbook_as_text(file.read(), path)])
+    return line_blocks(file, size, path)
+
+
+def _head(content: bytes) -> list[str]:
+    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
+    return list(islice(iter(lambda: text.readline(MAX_LINE_BYTES), ""), HEADER_SEARCH_LINES))
+
+
+def _layout(
+    content: bytes,
+    known: Collection[str],
+    is_header: Callable[[list[str]], bool] | None,
+    names: list[str] | None,
+    path: UPath,
+) -> tuple[int, str, list[str]]:
+    """The lines before the first row, the separator and the columns' names."""
+    header_line, separator, cells = _find_header(_head(content), known, is_header, path)
+    if names is not None:
+        return header_line - 1, separator, names + [""] * (len(cells) - len(names))
+    names = [column_key(name) if column_key(name) in known else name for name in cells]
+    if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
+        raise IsoshiftError(
+            f"{path}, line {header_line}: two columns are named {repeated[0]!r}; rename one"
+        )
+    return header_line, separator, names
 
 
 def _workbook_as_text(content: bytes, path: UPath) -> bytes:
@@ -129,11 +182,12 @@ def _cells(line: str, separator: str) -> list[str]:
 def _parse(
     content: bytes,
     path: UPath,
-    header_line: int,
+    skip: int,
+    lines_before: int,
     separator: str,
-    names: list[str],
     text_columns: list[bool],
-) -> pd.DataFrame:
+) -> tuple[pa.Table, np.ndarray, int]:
+    """The rows after `skip` lines, their line numbers, and how many lines were read."""
     skipped: list[int] = []
     ragged: list[pyarrow.csv.InvalidRow] = []
 
@@ -141,16 +195,16 @@ def _parse(
         if row.text.strip(separator + ' \t"\x1a') and not row.text.startswith("#"):
             ragged.append(row)
             return "error"
-        skipped.append(row.number)
+        skipped.append(row.number - skip)
         return "skip"
 
-    positions = [str(position) for position in range(len(names))]
+    positions = [str(position) for position in range(len(text_columns))]
     types = {key: pa.string() for key, text in zip(positions, text_columns, strict=True) if text}
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(content if content.endswith(b"\n") else content + b"\n"),
+            pa.BufferReader(content),
             pyarrow.csv.ReadOptions(
-                skip_rows=header_line,
+                skip_rows=skip,
                 column_names=positions,
                 block_size=MAX_LINE_BYTES,
                 use_threads=False,
@@ -163,14 +217,16 @@ def _parse(
     except pa.ArrowInvalid as error:
         if ragged:
             raise IsoshiftError(
-                f"{path}, line {ragged[0].number}: {ragged[0].actual_columns} cells under a "
-                f"header of {len(names)}; give every row one cell for each column"
+                f"{path}, line {ragged[0].number - skip + lines_before}: "
+                f"{ragged[0].actual_columns} cells under a header of {len(positions)}; "
+                "give every row one cell for each column"
             ) from error
         if "Empty CSV" in str(error):
             raise IsoshiftError(f"{path}: no rows under the header; add them") from error
         raise IsoshiftError(f"{path}: not a UTF-8 table ({error}); save it again") from error
-    lines = np.arange(table.num_rows + len(skipped)) + header_line + 1
-    return _tidy(table, names, np.setdiff1d(lines, skipped))
+    line_count = table.num_rows + len(skipped)
+    rows = np.delete(np.arange(1, line_count + 1), np.array(skipped, int) - 1)
+    return table, rows + lines_before, line_count
 
 
 def _tidy(table: pa.Table, names: list[str], lines: np.ndarray) -> pd.DataFrame:
@@ -185,5 +241,6 @@ def _tidy(table: pa.Table, names: list[str], lines: np.ndarray) -> pd.DataFrame:
         has_content |= filled
         if name or filled.any():
             columns[name or f"column_{position + 1}"] = column
-    frame = pa.table(columns).filter(has_content).to_pandas(split_blocks=True)
+    table = pa.table(columns)
+    frame = (table if has_content.all() else table.filter(has_content)).to_pandas(split_blocks=True)
     return frame.set_axis(pd.Index(lines[has_content], name="line"))

@@ -1,0 +1,50 @@
+import gzip
+
+import pytest
+
+import isoshift
+from isoshift import IsoshiftError
+from tests.counting.studies import CONTIGS, Read, sheet, write_bam
+
+pytestmark = pytest.mark.usefixtures("client")
+
+EARLY = {
+    "no such file": lambda path, good: None,
+    "empty file": lambda path, good: path.write_bytes(b""),
+    "truncated": lambda path, good: path.write_bytes(good.read_bytes()[:-100]),
+    "not BAM, CRAM or SAM": lambda path, good: path.write_bytes(gzip.compress(b"@read\nACGT\n")),
+    "a header and no reads": lambda path, good: write_bam(path, []),
+    "no contig in common": lambda path, good: write_bam(path, [Read("x", 1)], {"x": 99}),
+    "transcriptome": lambda path, good: write_bam(path, [Read("t1.2", 1)], {"t1.2": 99}),
+    "same genome build": lambda path, good: write_bam(path, [Read("2", 1)], {"2": 9000}),
+    "one genome build": lambda path, good: write_bam(
+        path, [Read("chr1", 1)], CONTIGS | {"chr1": 30_001}
+    ),
+}
+
+
+@pytest.mark.parametrize("cause", EARLY)
+def test_refused_before_any_work(study, tmp_path, cause):
+    EARLY[cause](tmp_path / "bad.bam", study.bams["b"])
+    with pytest.raises(IsoshiftError, match=rf"bad\.bam: .*{cause}"):
+        isoshift.count(sheet(a=study.bams["a"], b=tmp_path / "bad.bam"), study.gtf, tmp_path / "c")
+    assert not (tmp_path / "c").exists()
+
+
+@pytest.mark.parametrize(
+    ("read", "message"),
+    [
+        (Read("chr1", 50, hits=3), r"a\.bam: no usable reads \(1 multimapping\)"),
+        (Read("chr1", 29_000), "none of any sample lies in one of its genes"),
+    ],
+)
+def test_no_usable_reads(study, tmp_path, read, message):
+    with pytest.raises(IsoshiftError, match=message):
+        isoshift.count(sheet(a=write_bam(tmp_path / "a.bam", [read])), study.gtf, tmp_path / "c")
+
+
+def test_another_folder_is_not_overwritten(study, tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    with pytest.raises(IsoshiftError, match="not an isoshift cube"):
+        isoshift.count(sheet(**study.bams), study.gtf, tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]

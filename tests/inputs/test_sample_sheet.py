@@ -1,0 +1,46 @@
+import pandas as pd
+import pytest
+
+from isoshift import IsoshiftError
+from isoshift.inputs.sample_sheet import read_sample_sheet
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(text):
+        (tmp_path / "samples.tsv").write_text(text, encoding="utf-8")
+        return read_sample_sheet(tmp_path / "samples.tsv")
+
+    return run
+
+
+def test_files_are_relative_to_the_sheet(read, tmp_path):
+    sheet = read("Sample\tBAM\tSex\n001\tsub\\é 1.bam; b.bam\tf\nNA\tmemory://x/c.cram\tm\n")
+    assert {sample: list(map(str, own)) for sample, own in sheet.require_files().items()} == {
+        "001": [str(tmp_path / "sub/é 1.bam"), str(tmp_path / "b.bam")],
+        "NA": ["memory://x/c.cram"],
+    }
+    assert sheet.column("sex").tolist() == ["f", "m"]
+
+
+def test_a_data_frame_serves_as_a_sheet():
+    frame = pd.DataFrame({"Group": ["a", " b"]}, pd.Index([1, 2], name="Sample"))
+    assert read_sample_sheet(frame).samples.to_dict("list") == {
+        "sample": ["1", "2"],
+        "group": ["a", "b"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("group,bam\na,a.bam\n", "no column named sample"),
+        ("sample,bam\n,a.bam\n", "line 2: no sample id"),
+        ("sample,bam\na,a.bam\na,b.bam\n", "line 3: duplicate sample id 'a'"),
+        ("sample,bam\na,a.bam\nb,x/../a.bam\n", "line 3: .* is repeated"),
+        ("sample,bam\na,a.bam\nb,\n", "line 3: sample 'b' has no alignment file"),
+    ],
+)
+def test_refusals(read, text, message):
+    with pytest.raises(IsoshiftError, match=message):
+        read(text).require_files()
