@@ -77,7 +77,7 @@ def write_alignments(path, contigs, lengths, reads, random):
     with open(path, "wb") as file:
         file.write(_block(header + listed))
         for contig, genes in enumerate(contigs):
-            placed = _place_reads(genes, -(-reads // CONTIGS // 2), random)
+            placed = _place_reads(genes, -(-reads // len(contigs) // 2), random)
             records, cuts = _encode(contig, *placed, genome)
             file.writelines(_block(piece) for piece in np.split(records, cuts))
         file.write(END_OF_FILE)

@@ -93,7 +93,7 @@ def test_transcripts_without_genes(read, ids):
         (GTF.replace("10", "0"), "line 1: start is 0"),
         (GTF.replace("50", str(2**31)), "line 2: end .* the limit"),
         (GTF.replace("+", "1"), "line 1: strand '1'"),
-        (GTF + line("exon", "."), "line 3: this exon names no gene"),
+        (GTF + line("exon", "."), "exon at 1:10-20 names no gene"),
         (GFF3.replace("ID=g;", "ID=g;Parent=t;"), "Parent links of . go round"),
         ("x" * 2**25, "over 16 MiB"),
     ],

@@ -2,15 +2,17 @@
 
 import logging
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
-from distributed import Client
+from distributed import Client, fire_and_forget
 from upath import UPath
 
 from isoshift.counting.assembly import AssemblyContext, assemble_stripe, stripes
 from isoshift.counting.options import CountOptions, WindowOptions
 from isoshift.counting.plan import CountInputs, CountPlan, Layout, plan_counting
+from isoshift.counting.read_counter import load_numba
 from isoshift.counting.read_fates import gather_fates, log_fates, write_fates
 from isoshift.counting.regions import count_region
 from isoshift.counting.tallies import TallyContext, tally_file
@@ -43,9 +45,13 @@ def count_layouts(
         if not _is_current(cube, inputs.request(layout))
     }
     if stale:
-        plan = plan_counting(inputs, stale)
-        with connect(compute.cluster, compute.workers) as client:
-            run_plan(client, plan, compute)
+        with ThreadPoolExecutor(1) as planner:
+            planning = planner.submit(plan_counting, inputs, stale)
+            if compute.cluster not in (None, "local"):
+                planning.result()  # Local workers may start meanwhile, but no job is queued yet.
+            with connect(compute.cluster, compute.workers) as client:
+                fire_and_forget(client.map(load_numba, range(len(client.nthreads())), pure=False))
+                run_plan(client, planning.result(), compute)
     finished = [open_cube(cube) for cube in wanted]
     for cube in finished:
         if cube.path not in stale:

@@ -72,13 +72,14 @@ def positions_in(names: pd.Series, values: pd.Series) -> np.ndarray:
 
 def _merged_exons(exons: pd.DataFrame, genes: pd.DataFrame) -> pd.DataFrame:
     # With the genes laid end to end on one made-up contig, pyranges merges all in one call.
+    # Sorting starts and ends apart changes no union, and spares it a slower sort.
     spacing = int(exons["end"].max()) + 2
     shift = positions_in(genes["gene_id"], exons["gene_id"]) * spacing
     laid_out = pd.DataFrame(
         {
             "Chromosome": pd.Categorical.from_codes(np.zeros(len(exons), np.int8), ["all"]),
-            "Start": exons["start"].to_numpy(np.int64) - 1 + shift,
-            "End": exons["end"].to_numpy(np.int64) + shift,
+            "Start": np.sort(exons["start"].to_numpy(np.int64) - 1 + shift),
+            "End": np.sort(exons["end"].to_numpy(np.int64) + shift),
         }
     )
     merged = pyranges.PyRanges(laid_out).merge(strand=False).df

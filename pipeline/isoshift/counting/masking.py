@@ -21,14 +21,23 @@ def foreign_exons(
     is_exon = placed & ((windows["kind"] == "exon").to_numpy() if is_exon is None else is_exon)
     spacing = int(end.max()) + 1
 
-    def exons_met(column: str, among: np.ndarray) -> np.ndarray:
-        shift = pd.factorize(windows[column])[0] * spacing
-        first, last = start + shift, end + shift
-        begun = np.searchsorted(np.sort(first[among]), last, side="right")
-        return begun - np.searchsorted(np.sort(last[among]), first)
+    def laid_out(column: str) -> tuple[np.ndarray, np.ndarray]:
+        shift = windows[column].astype("category").cat.codes.to_numpy(np.int64) * spacing
+        return start + shift, end + shift
 
+    on_contigs = laid_out("chrom")
+    foreign = _met(*on_contigs, is_exon) - _met(*laid_out("gene_id"), is_exon)
+    # Few windows meet a foreign exon, and only those need a look at its strand.
+    crowded, opposite = placed & (foreign > 0), np.zeros(len(windows), np.int64)
     plus, minus = ((windows["strand"] == sign).to_numpy() for sign in "+-")
-    foreign = exons_met("chrom", is_exon) - exons_met("gene_id", is_exon)
-    opposite = plus * exons_met("chrom", is_exon & minus)
-    opposite += minus * exons_met("chrom", is_exon & plus)
-    return placed & (foreign > opposite), placed & (opposite > 0)
+    for own, other in ((plus, minus), (minus, plus)):
+        opposite[crowded & own] = _met(*on_contigs, is_exon & other, crowded & own)
+    return crowded & (foreign > opposite), opposite > 0
+
+
+def _met(
+    first: np.ndarray, last: np.ndarray, exons: np.ndarray, asked: np.ndarray | slice = slice(None)
+) -> np.ndarray:
+    """How many of the rows that are `exons` each `asked` row overlaps."""
+    begun = np.searchsorted(np.sort(first[exons]), last[asked], side="right")
+    return begun - np.searchsorted(np.sort(last[exons]), first[asked])

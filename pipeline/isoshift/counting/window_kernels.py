@@ -7,7 +7,7 @@ from isoshift.counting.coordinates import MINUS, UNSTRANDED
 
 
 @njit(cache=True, nogil=True)
-def _first_above(values: np.ndarray, low: int, high: int, value: int) -> int:
+def first_above(values: np.ndarray, low: int, high: int, value: int) -> int:
     while low < high:
         middle = (low + high) >> 1
         if values[np.uint64(middle)] > value:
@@ -41,7 +41,7 @@ def count_reads(
         first_block, next_block = next_block, read >> 1
         start, end = blocks[first_block, 0], blocks[next_block - 1, 1]
         if not segment_bounds[segment] <= start < segment_bounds[segment + 1]:
-            segment = _first_above(segment_bounds, 0, len(segment_bounds), start) - 1
+            segment = first_above(segment_bounds, 0, len(segment_bounds), start) - 1
         outcome = 0
         current = segment
         while segment_bounds[current] < end:
@@ -55,7 +55,7 @@ def count_reads(
                 slot = first
                 for block in range(first_block, first_block + 1 if whole_span else next_block):
                     right = (end if whole_span else blocks[block, 1]) - origin
-                    slot = _first_above(window_ends, slot, stop, blocks[block, 0] - origin)
+                    slot = first_above(window_ends, slot, stop, blocks[block, 0] - origin)
                     while slot < stop and right > (window_ends[slot - 1] if slot > first else 0):
                         counts[first + stop - 1 - slot if strand == MINUS else slot, antisense] += 1
                         outcome |= 3 if strand == UNSTRANDED else 1 << antisense

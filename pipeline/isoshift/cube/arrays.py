@@ -11,13 +11,16 @@ from typing import Any
 import google_crc32c
 import numpy as np
 import pandas as pd
-from numcodecs import VLenUTF8, blosc
+import pyarrow as pa
+import pyarrow.compute as pc
+from numcodecs import blosc
 from upath import UPath
 
 from isoshift_cluster.storage import commit
 from isoshift_schemas.errors import IsoshiftError
 
 COORDINATE_CHUNK = 2**18
+FILL_VALUES = {"b": False, "f": "NaN", "u": 0, "i": -1}
 COMPRESSOR, LEVEL = "lz4", 5
 
 
@@ -66,14 +69,10 @@ def describe_array(
 
 
 def write_chunk(array: UPath, index: Sequence[int], values: np.ndarray, width: int) -> None:
-    """Write one chunk, padding its last axis to `width` as zarr asks of an array's last."""
-    is_text = values.dtype == object
-    if missing := width - values.shape[-1]:
-        padding = np.full((*values.shape[:-1], missing), "" if is_text else 0, values.dtype)
-        values = np.concatenate([values, padding], axis=-1)
-    values = np.ascontiguousarray(values)
-    content = compress(*((VLenUTF8().encode(values), 1) if is_text else (values, values.itemsize)))
-    commit(_chunk_path(array, index), content + _checksum(content))
+    """Write a chunk of numbers, padding its last axis to `width` as zarr asks of the last one."""
+    padded = np.zeros((*values.shape[:-1], width), values.dtype)
+    padded[..., : values.shape[-1]] = values
+    _commit_chunk(array, index, compress(padded, padded.itemsize))
 
 
 def read_chunk(array: UPath, index: Sequence[int], dtype: str) -> np.ndarray:
@@ -92,20 +91,31 @@ def read_chunk(array: UPath, index: Sequence[int], dtype: str) -> np.ndarray:
 def write_coordinate(path: UPath, dimension: str, values: pd.Series) -> dict[str, Any]:
     """Write a one-dimensional array, and return its metadata."""
     width = min(len(values), COORDINATE_CHUNK)
-    for index, start in enumerate(range(0, len(values), width)):
-        piece = _plain_array(values.iloc[start : start + width])
-        write_chunk(path, [index], piece, width)
-    dtype = "string" if piece.dtype == object else piece.dtype.name
-    fill_value = {"O": "", "b": False, "f": "NaN", "u": 0, "i": -1}[piece.dtype.kind]
+    starts = enumerate(range(0, len(values), width))
+    if pd.api.types.is_numeric_dtype(values):
+        numbers = values.to_numpy()
+        dtype, fill_value = numbers.dtype.name, FILL_VALUES[numbers.dtype.kind]
+        for index, start in starts:
+            write_chunk(path, [index], numbers[start : start + width], width)
+    else:
+        dtype, fill_value, text = "string", "", pa.table({"text": values})["text"]
+        for index, start in starts:
+            content = _vlen_utf8(text[start : start + width].combine_chunks(), width)
+            _commit_chunk(path, [index], compress(content, 1))
     return describe_array(path, dtype, {dimension: len(values)}, [width], fill_value, {})
 
 
-def _plain_array(values: pd.Series) -> np.ndarray:
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return np.append(values.cat.categories.astype(str).to_numpy(object), "")[values.cat.codes]
-    if pd.api.types.is_numeric_dtype(values):
-        return values.to_numpy()
-    return values.astype("string").to_numpy(object, na_value="")
+def _vlen_utf8(text: pa.Array, width: int) -> bytes:
+    """The number of items, then each one's length and bytes. numcodecs needs Python strings."""
+    items = text.cast(pa.string()).fill_null("").cast(pa.binary())
+    lengths = pc.binary_length(items).view(pa.binary(4)).cast(pa.binary())
+    joined = pc.binary_join_element_wise(lengths, items, b"")
+    content = joined.buffers()[2][: pc.sum(pc.binary_length(joined)).as_py()]
+    return b"".join([width.to_bytes(4, "little"), content, bytes(4 * (width - len(items)))])
+
+
+def _commit_chunk(array: UPath, index: Sequence[int], content: bytes) -> None:
+    commit(_chunk_path(array, index), content + _checksum(content))
 
 
 def _chunk_path(array: UPath, index: Sequence[int]) -> UPath:

@@ -6,6 +6,7 @@ can open an unfinished cube.
 
 import json
 import uuid
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,7 @@ MARKER = ".isoshift-cube"
 """Says that the folder is ours, and lists what a rewrite may remove."""
 FOLDERS = (COUNTS.name, PROPORTION.name, "junctions", "tables")
 CELLS_A_CHUNK = 2**20
+WRITING_THREADS = 4
 
 
 def check_destination(path: UPath) -> None:
@@ -109,11 +111,11 @@ class CubeWriter:
         request: str | None = None,
     ) -> None:
         windows = _lean(windows[[column.name for column in WINDOWS.columns]])
-        for name, table in {"windows": windows, "samples": samples, "exons": exons}.items():
-            if table is not None:
-                with committing(self.path / "tables" / f"{name}.parquet") as file:
-                    table.to_parquet(file, index=False, write_page_checksum=True)
-        arrays = self._describe_arrays(windows, samples)
+        tables = {"windows": windows, "samples": samples, "exons": exons}
+        with ThreadPoolExecutor(WRITING_THREADS) as pool:
+            written = pool.map(self._write_table, tables, tables.values())
+            arrays = self._write_coordinates(windows, samples, pool)
+            list(written)
         attributes = {
             "format_version": FORMAT_VERSION,
             "identity": identity,
@@ -135,13 +137,24 @@ class CubeWriter:
         }
         commit(self.path / ROOT, json.dumps(root).encode())
 
-    def _describe_arrays(self, windows: pd.DataFrame, samples: pd.DataFrame) -> dict[str, Any]:
+    def _write_table(self, name: str, table: pd.DataFrame | None) -> None:
+        if table is not None:
+            text = [column for column in table if not pd.api.types.is_numeric_dtype(table[column])]
+            settings = {"use_dictionary": text, "write_statistics": False}
+            with committing(self.path / "tables" / f"{name}.parquet") as file:
+                table.to_parquet(file, index=False, write_page_checksum=True, **settings)
+
+    def _write_coordinates(
+        self, windows: pd.DataFrame, samples: pd.DataFrame, pool: Executor
+    ) -> dict[str, Any]:
+        """Returns the metadata of every array."""
         coordinates = {"window": windows.assign(window=window_names(windows)), "sample": samples}
-        arrays = {
-            name: write_coordinate(self.path / name, dimension, frame[name])
+        writing = {
+            name: pool.submit(write_coordinate, self.path / name, dimension, frame[name])
             for dimension, frame in coordinates.items()
             for name in frame
         }
+        arrays = {name: future.result() for name, future in writing.items()}
         others = " ".join(name for name in arrays if name not in coordinates)
         for variable in (COUNTS, PROPORTION):
             arrays[variable.name] = describe_array(

@@ -1,6 +1,5 @@
 """Reading the exons of a GTF or GFF3 file."""
 
-import itertools
 import logging
 
 import numpy as np
@@ -42,8 +41,7 @@ def read_annotation(location: Location) -> pd.DataFrame:
 
 
 def _read(path: UPath, exon_types: list[str]) -> pd.DataFrame:
-    blocks = feature_lines(path)
-    for block in blocks:
+    for block in feature_lines(path):
         sample = block["attributes"][:1000]
         votes = {
             reader: pc.sum(pc.match_substring_regex(sample, start)).as_py() or 0
@@ -51,7 +49,7 @@ def _read(path: UPath, exon_types: list[str]) -> pd.DataFrame:
         }
         if len(sample):
             reader = max(votes, key=votes.__getitem__)
-            return reader(itertools.chain([block], blocks), exon_types, path)
+            return reader(path, exon_types)
     return pd.DataFrame()
 
 
@@ -67,8 +65,9 @@ def _gene_ids(exons: pd.DataFrame, path: UPath) -> pd.Series:
         return gene
     settled = gene.fillna(exons["gene_name"]).fillna(transcript)
     if settled.hasnans:
+        exon = exons[settled.isna()].iloc[0]
         raise IsoshiftError(
-            f"{path}, line {exons['line'][settled.isna()].iloc[0]}: this exon names no gene or "
+            f"{path}: the exon at {exon['chrom']}:{exon['start']}-{exon['end']} names no gene or "
             "transcript; give it a gene_id, or in GFF3 a Parent"
         )
     guessed = settled.eq(transcript).fillna(False) & gene.isna()

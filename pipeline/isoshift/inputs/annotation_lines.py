@@ -1,7 +1,10 @@
 """The nine columns that GTF and GFF3 share, read a block of lines at a time."""
 
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,26 +15,57 @@ from upath import UPath
 from isoshift.inputs.files import line_blocks, open_input
 from isoshift_schemas.errors import IsoshiftError
 
+Result = TypeVar("Result")
+
 COLUMNS = ["chrom", "source", "type", "start", "end", "score", "strand", "frame", "attributes"]
 USED = ["chrom", "type", "start", "end", "strand", "attributes"]
 BLOCK_BYTES = 2**22
+MOST_THREADS = 4
 NOT_FEATURES = ("#", "track ", "browser ")
-SEQUENCE_START = re.compile(rb"^>", re.MULTILINE)
 EXTRA_COLUMNS = re.compile(rb"^((?:[^\t\n]*\t){8}[^\t\r\n]*)\t[^\r\n]*", re.MULTILINE)
 
 
+def map_blocks(path: UPath, function: Callable[[pa.Table], Result]) -> Iterator[Result]:
+    """`function` of each block's table of text, in order. Arrow lets threads share the work."""
+    try:
+        yield from _map_in_threads(path, function)
+    except IsoshiftError:
+        # A block does not know its first line until those before it are parsed.
+        for table in feature_lines(path):
+            function(table)
+        raise
+
+
 def feature_lines(path: UPath) -> Iterator[pa.Table]:
-    """Tables of text with each `line` number, up to the FASTA section if there is one."""
+    """Tables of text with each `line` number."""
     lines_before = 0
+    for block in _feature_blocks(path):
+        table, line_count = _parse(block, lines_before, path)
+        lines_before += line_count
+        yield table
+
+
+def _map_in_threads(path: UPath, function: Callable[[pa.Table], Result]) -> Iterator[Result]:
+    threads = min(pa.cpu_count(), MOST_THREADS)
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for block in _feature_blocks(path):
+            running.append(pool.submit(lambda text: function(_parse(text, 0, path)[0]), block))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+
+
+def _feature_blocks(path: UPath) -> Iterator[bytes]:
+    """Whole lines, up to the FASTA section if there is one."""
     with open_input(path) as file:
         for block in line_blocks(file, BLOCK_BYTES, path):
-            fasta = SEQUENCE_START.search(block) if b">" in block else None
-            features = block[: fasta.start()] if fasta else block
-            if features:
-                table, line_count = _parse(features, lines_before, path)
-                lines_before += line_count
-                yield table
+            fasta = 0 if block.startswith(b">") else block.find(b"\n>") if b">" in block else -1
+            if not block.isascii():
+                block.decode()  # Raises what `open_input` explains.
             if fasta:
+                yield block[: fasta + 1] if fasta > 0 else block
+            if fasta >= 0:
                 return
 
 
@@ -54,7 +88,7 @@ def first_capture(text: pa.Array, patterns: list[str]) -> pa.Array:
 
 
 def placed(table: pa.Table, path: UPath) -> dict[str, pa.Array]:
-    """The checked line, chrom, start, end and strand of these lines."""
+    """The checked chrom, start, end and strand of these lines."""
     columns = {
         name: pc.utf8_trim_whitespace(table[name].combine_chunks())
         for name in ("chrom", "start", "end", "strand")
@@ -87,8 +121,8 @@ def placed(table: pa.Table, path: UPath) -> dict[str, pa.Array]:
         pc.is_in(columns["strand"], pa.array(["+", "-", ".", "?"])),
         "strand {strand!r} is unknown; give +, - or .",
     )
-    columns["strand"] = pc.replace_substring(columns["strand"], "?", ".")
-    return {"line": table["line"].combine_chunks(), **columns}
+    columns["strand"] = pc.if_else(pc.equal(columns["strand"], "?"), ".", columns["strand"])
+    return columns
 
 
 def _parse(block: bytes, lines_before: int, path: UPath) -> tuple[pa.Table, int]:
@@ -104,8 +138,6 @@ def _parse(block: bytes, lines_before: int, path: UPath) -> tuple[pa.Table, int]
         return "skip"
 
     types = dict.fromkeys(USED, pa.string()) | {"type": pa.dictionary(pa.int32(), pa.string())}
-    if not block.isascii():
-        block.decode()  # Raises what `open_input` explains.
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(block),

@@ -1,6 +1,5 @@
 """GFF3: an exon reaches its gene through Parent links."""
 
-from collections.abc import Iterable
 from urllib.parse import unquote
 
 import numpy as np
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from isoshift.inputs.annotation_lines import first_capture, of_types, placed
+from isoshift.inputs.annotation_lines import first_capture, map_blocks, of_types, placed
 from isoshift_schemas.errors import IsoshiftError
 
 NEVER_PARENTS = ["exon", "cds", "five_prime_utr", "three_prime_utr", "start_codon", "stop_codon"]
@@ -18,14 +17,15 @@ GENE_KEYS = ["gene_id", "geneID"]
 DEEPEST = 20
 
 
-def read_gff3(blocks: Iterable[pa.Table], exon_types: list[str], path: UPath) -> pd.DataFrame:
+def read_gff3(path: UPath, exon_types: list[str]) -> pd.DataFrame:
     """A row an exon of a transcript. Ids and names that the file does not give are missing."""
-    exon_tables, feature_tables = [], []
-    for block in blocks:
-        exon_tables.append(_exons(block.filter(of_types(block, exon_types)), path))
-        feature_tables.append(_features(block.filter(pc.invert(of_types(block, NEVER_PARENTS)))))
-    exons = pa.concat_tables(exon_tables).to_pandas()
-    features = pa.concat_tables(feature_tables).to_pandas()
+
+    def read_block(block: pa.Table) -> tuple[pa.Table, pa.Table]:
+        others = block.filter(pc.invert(of_types(block, NEVER_PARENTS)))
+        return _exons(block.filter(of_types(block, exon_types)), path), _features(others)
+
+    tables = zip(*map_blocks(path, read_block), strict=True)
+    exons, features = (pa.concat_tables(pieces).to_pandas() for pieces in tables)
     features = features.dropna(subset="id").drop_duplicates("id").set_index("id")
 
     codes, parents = pd.factorize(exons.pop("parent"), use_na_sentinel=False)
