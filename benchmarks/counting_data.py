@@ -73,7 +73,7 @@ def write_alignments(path, contigs, lengths, reads, random):
         name = f"{number}\0".encode()
         listed += struct.pack("<i", len(name)) + name + struct.pack("<i", length)
     header = b"BAM\1" + struct.pack("<i", len(text)) + text.encode() + struct.pack("<i", CONTIGS)
-    genome = (1 << random.integers(4, size=2**24)).astype(np.uint8)
+    genome = (1 << random.integers(4, size=min(2**24, 100 * reads))).astype(np.uint8)
     with open(path, "wb") as file:
         file.write(_block(header + listed))
         for contig, genes in enumerate(contigs):

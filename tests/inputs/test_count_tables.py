@@ -89,6 +89,7 @@ def test_feature_counts_of_exons(imported, tmp_path):
         ("gene_id,feature_id\ng,1\n", "no counts"),
         ("gene_id,feature_id,a\n", "no rows"),
         (FEATURE_COUNTS + "g\t1;1\t1;9\t5;12\t+;+\t9\t1\t2\n", "featureCounts with -f"),
+        ("g:1\tn/a\ng:2\t6\ng:3\t1E+02\n", "line 1: no count"),
         ("g1\t5\ng2\t6\n", "line 1: 'g1' names no part of a gene"),
         ({"a.txt": "g:1\t5\n", "b.txt": "g:1\t5\ng:2\t1\n"}, r"b\.txt, line 2: g:2 is not in"),
         ({"a.tsv": CLEAN, "b.tsv": CLEAN.replace("NA", "x")}, "sample '001' is in"),

@@ -49,7 +49,7 @@ class AlignmentFile:
                 read_range(path, 0, min(size, 4)),
                 read_range(path, max(0, size - 38), size),
             )
-            if head != bgzf.MAGIC and head != b"CRAM" and head not in (b"@HD\t", b"@SQ\t"):
+            if head not in (bgzf.MAGIC, b"CRAM", b"@HD\t", b"@SQ\t", b"@RG\t", b"@PG\t", b"@CO\t"):
                 raise IsoshiftError(f"{path}: not BAM, CRAM or SAM; give the aligner's output")
             ends = {bgzf.MAGIC: tail.endswith(bgzf.END_OF_FILE), b"CRAM": CRAM_END in tail}
             if not ends.get(head, tail.endswith(b"\n")):

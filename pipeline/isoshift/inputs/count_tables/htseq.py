@@ -12,7 +12,8 @@ from isoshift.inputs.count_tables.rows import PIECE_BYTES, CountRows, checked
 from isoshift.inputs.tables import read_pieces
 from isoshift_schemas.errors import IsoshiftError
 
-ROW = re.compile(r'\s*[^\s,;]+[\s,;]+"?\d[\d.,e+]*"?[\s,;]*')
+ROW = re.compile(r'\s*[^\s,;]+[\s,;]+"?\d[\d.,eE+]*"?[\s,;]*')
+PART = re.compile(r"[^\s,;]+:[^\s,;]+")
 # The counter's own totals. Early HTSeq wrote them without an underscore.
 TOTALS = r"_.*|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
 
@@ -27,12 +28,17 @@ def read(path: UPath, name: str) -> Iterator[CountRows]:
     pieces = read_pieces(
         path,
         ["id"],
-        is_header=lambda cells: len(cells) > 1 and bool(ROW.fullmatch(" ".join(cells))),
+        is_header=_is_row,
         other_columns_are_numbers=True,
         piece_bytes=PIECE_BYTES,
         names=["id", "count"],
     )
     return checked((_split(piece, name, path) for piece in pieces), path)
+
+
+def _is_row(cells: list[str]) -> bool:
+    """A first row with a bad count must be refused, not passed over as a title."""
+    return len(cells) > 1 and bool(PART.fullmatch(cells[0]) or ROW.fullmatch(" ".join(cells)))
 
 
 def _split(piece: pd.DataFrame, name: str, path: UPath) -> tuple[pd.DataFrame, pd.DataFrame]:
