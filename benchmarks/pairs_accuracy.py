@@ -11,13 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pairs_model import COMPUTING, data, pairs_of, protein_sets, read_table, training_pairs
+from pairs_model import COMPUTING, data, protein_sets, read_table, training_pairs
 
 import isoshift
 from isoshift.pairs.evaluation import measure
 from isoshift.pairs.model import load_model, probability
 from isoshift.pairs.options import TrainOptions
-from isoshift.pairs.steps import running
 from isoshift.pairs.training import fit_model
 from isoshift.simulate.transcriptome import score_genes
 from isoshift_cluster.storage import locate
@@ -39,42 +38,60 @@ def spoil(protein, random):
     return np.where(random.random(length) < ERROR_RATE, noise, piece).tobytes()
 
 
-def spoilt_pairs(scratch):
-    path = scratch / "spoilt.parquet"
-    if not path.exists():
-        random = np.random.default_rng(7)
-        with running(locate(scratch), None, 1) as runner:
-            frames = [
-                pairs_of(runner, known, [spoil(whole, random) for whole in known.table.sequence])
-                for known in protein_sets()
-            ]
-        pd.concat(frames, ignore_index=True).query("ss >= 0.2").to_parquet(path)
-    return pd.read_parquet(path)
-
-
 def model_without(species, name, scratch):
     path = locate(scratch / f"{name} without {species}.npz")
     if not path.exists():
         pairs = training_pairs(scratch)
         if name != "ours":
-            # The peers do better without the simulated genes.
-            pairs = pairs[(pairs.species != "simulated") & ~pairs.gene_a.str.endswith("_copy")]
-            pairs = pairs[~pairs.gene_b.str.endswith("_copy")]
+            # The peers were designed for real sequences, so they get no made-up ones.
+            is_made = pairs.id_a.str.startswith("made") | pairs.id_b.str.startswith("made")
+            pairs = pairs[(pairs.species != "simulated") & ~is_made]
         fit_model(pairs[pairs.species != species], MODELS[name], COMPUTING).save(path)
-    return load_model(path)
+    return path
 
 
-def scores(model, pairs):
-    return measure(pairs.is_paralog.to_numpy(bool), probability(model.log_odds(pairs)))
+def called_pairs(folder, truth):
+    """The pairs that `classify` gave a probability, and whose genes are known."""
+    pairs = pd.read_parquet(folder / "pairs.parquet").dropna(subset="p_paralog")
+    genes = truth.set_index("sequence_id").gene
+    a, b = pairs.id_a.map(genes), pairs.id_b.map(genes)
+    return pairs.assign(is_paralog=a != b)[a.notna() & b.notna()]
+
+
+def side_by_side(pairs, species, peers, scratch):
+    is_paralog = pairs.is_paralog.to_numpy(bool)
+    yield "ours", measure(is_paralog, pairs.p_paralog.to_numpy())
+    for name in ("ours", *peers):
+        log_odds = load_model(model_without(species, name, scratch)).log_odds(pairs)
+        yield name.replace("ours", "ours, pair alone"), measure(is_paralog, probability(log_odds))
 
 
 def species_held_out(scratch):
+    random, frames = np.random.default_rng(7), []
+    for known in protein_sets():
+        table = known.table.assign(
+            sequence=[spoil(whole, random) for whole in known.table.sequence]
+        )
+        levels = data(f"{known.name}/tpm_geuvadis.tsv.gz")
+        isoshift.pairs.classify(
+            proteins=write_fasta(table, scratch / "spoilt.faa"),
+            expression=levels if levels.exists() else None,
+            model=model_without(known.species, "ours", scratch),
+            out=scratch / "spoilt",
+            workers=1,
+        )
+        frames.append(called_pairs(scratch / "spoilt", table).assign(species=known.species))
+    pairs = pd.concat(frames)
     rows = {
-        (species, name): scores(model_without(species, name, scratch), pairs)
-        for species, pairs in spoilt_pairs(scratch).groupby("species")
-        for name in ("ours", "PIC-Me")
+        (species, name): figures
+        for species, own in pairs.groupby("species")
+        for name, figures in side_by_side(own, species, ["PIC-Me"], scratch)
     }
-    return pd.DataFrame(rows).T
+    yield pd.DataFrame(rows).T
+    bins = pd.cut(pairs.p_paralog, [0, 0.05, 0.2, 0.5, 0.8, 0.95, 1], include_lowest=True)
+    pairs["weight"] = 1 / pairs.groupby(["species", "is_paralog"]).ss.transform("size")
+    weighted = pairs[["p_paralog", "is_paralog"]].mul(pairs.weight, axis=0).groupby(bins).sum()
+    yield weighted.div(pairs.weight.groupby(bins).sum(), axis=0).assign(pairs=bins.value_counts())
 
 
 def write_fasta(table, path):
@@ -108,19 +125,19 @@ def mouse_assembly(scratch):
     assembly = write_fasta(contigs, scratch / "assembly.fa")
     proteome = data("mouse_chr17/proteins.faa.gz")
     settings = {"transcripts": assembly, "workers": 1}
-    pairs = isoshift.pairs.label(
-        **settings, reference=proteome, out=scratch / "labelled", damaged_copies=0
-    ).query("ss >= 0.2")
-    models = {name: model_without("mouse", name, scratch) for name in MODELS}
-    yield pd.DataFrame({name: scores(model, pairs) for name, model in models.items()}).T
+    isoshift.pairs.label(**settings, reference=proteome, out=scratch / "labelled", damaged_copies=0)
+    labels = pd.read_csv(scratch / "labelled/labels.tsv", sep="\t").dropna(subset="gene")
+    clusters = isoshift.pairs.classify(**settings, out=scratch / "classified")
+    pairs = called_pairs(scratch / "classified", labels)
+    yield pd.DataFrame(dict(side_by_side(pairs, "mouse", ["PIC-Me", "IsoSVM"], scratch))).T
     maps = {
-        "ours": isoshift.pairs.classify(**settings, out=scratch / "classified"),
+        "ours": clusters,
         "CD-HIT 0.95": cd_hit_genes(assembly, 0.95, scratch),
         "CD-HIT 0.90": cd_hit_genes(assembly, 0.9, scratch),
         "rnaSPAdes": contigs.assign(gene=contigs.sequence_id.str.extract(r"_(g\d+)_")[0]),
     }
     truths = {
-        "pairs label": pd.read_csv(scratch / "labelled/labels.tsv", sep="\t").dropna(subset="gene"),
+        "pairs label": labels,
         "diamond blastx": diamond_genes(assembly, read_table(proteome, "proteins"), scratch),
     }
     rows = {
@@ -133,5 +150,5 @@ def mouse_assembly(scratch):
 
 if __name__ == "__main__":
     scratch = Path(sys.argv[1]).resolve()
-    for table in (species_held_out(scratch), *mouse_assembly(scratch)):
+    for table in (*species_held_out(scratch), *mouse_assembly(scratch)):
         print(table.round(4).to_string(), end="\n\n")

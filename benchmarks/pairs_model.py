@@ -31,7 +31,8 @@ from isoshift_cluster.storage import locate
 COMPUTING = ComputeOptions(workers=1)
 COPIES = 4
 DUPLICATED_SHARE = 0.12
-MOST_PARALOG_PAIRS = 25_000
+EXCLUSIVE_SHARE = 0.08
+MOST_PARALOG_PAIRS = 15_000
 OTHER_VERTEBRATES = "other vertebrates"
 
 
@@ -63,8 +64,9 @@ def protein_sets():
         table = read_table(data(f"{name}/proteins.faa.gz"), "proteins", levels.exists() and levels)
         yield KnownSet(name, name.partition("_")[0], "proteins", table)
     table = read_table(data("vertebrate_families/proteins.faa.gz"), "proteins")
-    for prefix, own in table.groupby(table.gene.str.rstrip("0123456789")):
-        if prefix not in ("ENSG", "ENSMUSG"):
+    # The dingo's ids differ from the dog's only in their first digits.
+    for prefix, own in table.groupby(table.gene.str[:-6]):
+        if not prefix.startswith(("ENSG0", "ENSMUSG")):
             yield KnownSet(prefix, OTHER_VERTEBRATES, "proteins", own)
 
 
@@ -93,21 +95,25 @@ def _pombe():
     return KnownSet("pombe_trinity", "pombe", "transcripts", table.dropna(subset="gene"))
 
 
-def with_young_paralogs(known, random):
-    """Real proteins copied with a few substitutions, which plants and fish have many more of."""
-    copies = []
+def with_hard_cases(known, random):
+    """Add what the sets have few of: young paralogs, and mutually exclusive exons."""
+    made = []
     for gene, isoforms in known.table.groupby("gene"):
+        protein = encode(isoforms.sequence.iloc[random.integers(len(isoforms))])
+        exons = np.array_split(protein, len(protein) // random.integers(30, 90) + 1)
         if random.random() < DUPLICATED_SHARE:
-            protein = encode(isoforms.sequence.iloc[random.integers(len(isoforms))])
             distance = np.exp(random.uniform(np.log(0.03), np.log(0.35)))
-            regions = np.array_split(protein, len(protein) // 40 + 1)
-            changed = [substitute(own, distance * random.gamma(2, 0.5), random) for own in regions]
-            copies.append((f"{gene}_copy", f"{gene}_copy", decode(np.concatenate(changed))))
-    copies = pd.DataFrame(copies, columns=["sequence_id", "gene", "sequence"])
-    return replace(known, table=pd.concat([known.table, copies]))
+            changed = [substitute(exon, distance * random.gamma(2, 0.5), random) for exon in exons]
+            made.append((f"made_{len(made)}", f"{gene}_copy", decode(np.concatenate(changed))))
+        if random.random() < EXCLUSIVE_SHARE and len(exons) >= 4:
+            for n in random.choice(len(exons), random.integers(len(exons) // 4) % 4 + 1, False):
+                exons[n] = substitute(exons[n], random.uniform(0.35, 1.2), random)
+            made.append((f"made_{len(made)}", gene, decode(np.concatenate(exons))))
+    made = pd.DataFrame(made, columns=["sequence_id", "gene", "sequence"])
+    return replace(known, table=pd.concat([known.table, made]))
 
 
-def pairs_of(runner, known, sequences):
+def _pairs_of(runner, known, sequences):
     table = known.table.reset_index(drop=True)
     levels = table.drop(columns=["sequence_id", "gene", "sequence"]).to_numpy(np.float32)
     pairs = known_pairs(runner, sequences, known.kind, table, levels, CompareOptions())
@@ -122,12 +128,22 @@ def training_pairs(scratch):
         with running(locate(scratch), None, 1) as runner:
             for known in (*protein_sets(), *transcript_sets()):
                 for copy in range(COPIES):
-                    used = with_young_paralogs(known, random) if known.kind == "proteins" else known
+                    used = with_hard_cases(known, random) if known.kind == "proteins" else known
                     sequences = damaged_copy(used.table.sequence.tolist(), known.kind, copy, 0)
-                    pairs = pairs_of(runner, used, sequences)
+                    pairs = _pairs_of(runner, used, sequences)
                     frames.append(_thinned(pairs).assign(copy=copy))
         pd.concat(frames, ignore_index=True).to_parquet(path)
-    return with_families(pd.read_parquet(path))
+    return with_families(_without_false_duplicates(pd.read_parquet(path)))
+
+
+def _without_false_duplicates(pairs):
+    """Some genes of chromosome 21 stand twice in the reference; they would teach that identical
+    transcripts are paralogs."""
+    genes = np.sort(pairs[["gene_a", "gene_b"]].to_numpy(str), axis=1)
+    both = pd.Series(np.char.add(genes[:, 0], genes[:, 1]))
+    is_suspect = pairs.folder.str.startswith("human_chr21") & pairs.is_paralog
+    is_identical = (pairs["copy"] == 0) & (pairs.core_mismatches == 0) & (pairs.core_matches >= 100)
+    return pairs[~(is_suspect & both.isin(both[is_suspect & is_identical]))]
 
 
 def _thinned(pairs):

@@ -3,12 +3,9 @@
 import numpy as np
 import pandas as pd
 
-_ORF_TO_TRANSCRIPT = {
-    r"^.*?::(.+)::g\.\d+::m\.\d+$": r"\1",
-    r"^(?:cds\.)?(.+)\|m\.\d+$": r"\1",
-    r"^(.+)\.p\d+$": r"\1",
-    r"^(ENS[A-Z]*P[\d.]+\|)?(ENS[A-Z]*T[\d.]+)\|.*$": r"\2",
-}
+# TransDecoder's three styles of id, each around the transcript's.
+_ORF_IDS = (r"^.*?::(.+)::g\.\d+::m\.\d+$", r"^(?:cds\.)?(.+)\|m\.\d+$", r"^(.+)\.p\d+$")
+_GENCODE_ID = r"^(?:ENS[A-Z]*P[\d.]+\|)?(ENS[A-Z]*T[\d.]+)\|.*$"
 _TRANSCRIPT_IN_DESCRIPTION = r"\btranscript:(\S+)|(\S+):\d+-\d+\([+-]\)"
 _VERSION = r"\.\d+$"
 # Elsewhere a final number may name an isoform, as in AT1G01010.2 or PB.7.1.
@@ -20,28 +17,29 @@ def match_ids(ids: pd.Series, descriptions: pd.Series, table_ids: pd.Series) -> 
     rows = _positions(ids, table_ids)
     if (rows >= 0).all():
         return rows
-    transcripts, table_transcripts = _transcripts(ids), _transcripts(table_ids)
+    transcripts, table_transcripts = _inner(ids, *_ORF_IDS), _inner(table_ids, *_ORF_IDS)
+    # A row about one ORF says nothing of another ORF on its transcript.
+    if (transcripts != ids).any():
+        table_transcripts = table_ids
+    transcripts = _inner(transcripts, _GENCODE_ID)
+    table_transcripts = _inner(table_transcripts, _GENCODE_ID)
     described = descriptions[rows < 0].str.extract(_TRANSCRIPT_IN_DESCRIPTION)
     described = described[0].fillna(described[1]).reindex(ids.index).fillna(transcripts)
-    # A row about one ORF says nothing of another ORF on its transcript.
-    table_transcripts = table_transcripts.mask(np.isin(np.arange(len(table_ids)), rows))
-    for names in (transcripts, described):
-        for table_names in (table_ids, table_transcripts):
-            rows = np.where(rows >= 0, rows, _positions(names, table_names))
-    for names in (transcripts, described):
-        if (rows < 0).any():
-            rows = np.where(rows >= 0, rows, _across_versions(names, table_transcripts))
+    for match in (_positions, _across_versions):
+        for names in (transcripts, described):
+            if (rows < 0).any():
+                rows = np.where(rows >= 0, rows, match(names, table_transcripts))
     return rows
 
 
-def _transcripts(ids: pd.Series) -> pd.Series:
-    for pattern, transcript in _ORF_TO_TRANSCRIPT.items():
-        ids = ids.str.replace(pattern, transcript, regex=True)
+def _inner(ids: pd.Series, *patterns: str) -> pd.Series:
+    for pattern in patterns:
+        ids = ids.str.replace(pattern, r"\1", regex=True)
     return ids
 
 
 def _positions(names: pd.Series, table_names: pd.Series) -> np.ndarray:
-    single = np.flatnonzero(~table_names.duplicated(keep=False) & table_names.notna())
+    single = np.flatnonzero(~table_names.duplicated(keep=False))
     return np.append(single, -1)[pd.Index(table_names.iloc[single]).get_indexer(names)]
 
 

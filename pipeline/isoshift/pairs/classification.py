@@ -2,8 +2,9 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from upath import UPath
 
@@ -13,13 +14,16 @@ from isoshift.pairs.candidates import find_candidates
 from isoshift.pairs.collection import collect
 from isoshift.pairs.features import pair_features
 from isoshift.pairs.folders import ResultsFolder
-from isoshift.pairs.genes import EVIDENCE, group_sequences
+from isoshift.pairs.genes import EVIDENCE, Groups, group_sequences, in_context
 from isoshift.pairs.model import Model, load_model, model_path
 from isoshift.pairs.options import CallOptions, CompareOptions
 from isoshift.pairs.sources import Locations, Source, fingerprints, read_source
 from isoshift.pairs.steps import running
 from isoshift.provenance import provenance
 from isoshift_cluster.storage import Location, locate
+
+if TYPE_CHECKING:
+    import dask.dataframe
 
 log = logging.getLogger("isoshift")
 
@@ -80,13 +84,11 @@ def run(plan: Plan) -> pd.DataFrame:
         collection = collect(runner, source.batches(), source.kind, comparing.min_orf)
         candidates = find_candidates(runner, collection, comparing.neighbours)
         features = pair_features(runner, collection, candidates, source.expression, plan.model)
-        evidence = features.map_partitions(_evidence).compute(scheduler="synchronous")
-        groups = group_sequences(collection.sequences.size, evidence, comparing.duplicate_identity)
-        reported = evidence.loc[results.is_reported(evidence, groups), ["a", "b"]]
-        clusters = results.tabulate_clusters(source, collection, groups, reported)
+        groups, log_odds, paired = _decide(features, collection.sequences.size, comparing)
+        clusters = results.tabulate_clusters(source, collection, groups, paired)
         names = source.ids.take(collection.first_records)
         with plan.folder.writing(plan.record) as record:
-            calls = results.write_pairs(features, names, groups, plan.calling.confidence, out)
+            calls = results.write_pairs(features, names, log_odds, plan.calling.confidence, out)
             results.write_genes(clusters, collection, out)
             statuses = {name: int(count) for name, count in clusters.status.value_counts().items()}
             record |= {"calls": calls, "statuses": statuses}
@@ -95,6 +97,21 @@ def run(plan: Plan) -> pd.DataFrame:
     genes, families = clusters.gene.nunique(), clusters.family.nunique()
     log.info("%s genes in %s families are in %s", f"{genes:,}", f"{families:,}", out.name)
     return clusters
+
+
+def _decide(
+    features: "dask.dataframe.DataFrame", count: int, comparing: CompareOptions
+) -> tuple[Groups, np.ndarray, np.ndarray]:
+    """The groups, the log odds of each pair that is reported, and the sequences in those."""
+    pairs = features.map_partitions(_evidence).compute(scheduler="synchronous")
+    pairs = pairs.reset_index(drop=True)
+    groups = group_sequences(count, pairs, comparing.duplicate_identity)
+    is_kept = groups.representatives == np.arange(count)
+    is_reported = is_kept[pairs.a] & is_kept[pairs.b] & pairs.ss.notna().to_numpy()
+    log_odds = np.full(len(pairs), np.nan)
+    pairs = pairs.loc[is_reported, ["a", "b", "log_odds"]]
+    log_odds[is_reported] = in_context(pairs, groups.genes)
+    return groups, log_odds, np.union1d(pairs.a, pairs.b)
 
 
 def _evidence(pairs: pd.DataFrame) -> pd.DataFrame:

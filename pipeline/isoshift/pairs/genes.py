@@ -14,6 +14,11 @@ EVIDENCE = [
 ]
 # No single pair is trusted beyond about 400 to 1.
 MOST_LOG_ODDS = 6
+# Fusing two genes does more harm than splitting one: a toss-up counts against joining, and
+# evidence against counts several times, since paralogs too can share an exact stretch.
+JOINING_MARGIN = 0.5
+WEIGHT_AGAINST = 4
+CONTEXT_SHARE = 0.8
 # About an E-value of 1e-10 in a proteome.
 HOMOLOG_SCORE = 140
 FRAGMENT_BASES = 100
@@ -33,9 +38,9 @@ class Groups:
 def group_sequences(count: int, pairs: pd.DataFrame, duplicate_identity: float) -> Groups:
     coding = pairs[pairs.ss.notna()]
     representatives = _set_aside(count, coding, duplicate_identity)
-    weights = -coding.log_odds.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS) * np.sqrt(
-        np.fmax(coding.matches, coding.shared_bases / 3)
-    )
+    weights = -JOINING_MARGIN - coding.log_odds.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
+    weights *= np.fmax(coding.matches, coding.shared_bases / 3)
+    weights = weights.mask(weights < 0, WEIGHT_AGAINST * weights)
     a, b = representatives[coding.a], representatives[coding.b]
     edges = pd.DataFrame({"a": np.minimum(a, b), "b": np.maximum(a, b), "weight": weights})
     genes = join_genes(count, edges[a != b])[representatives]
@@ -43,6 +48,20 @@ def group_sequences(count: int, pairs: pd.DataFrame, duplicate_identity: float) 
     related = coding[(coding.ss >= TWILIGHT_SS) & (coding.local_score >= HOMOLOG_SCORE)]
     families = components(count, genes[related.a], genes[related.b])[genes]
     return Groups(representatives, genes, families)
+
+
+def in_context(pairs: pd.DataFrame, genes: np.ndarray) -> np.ndarray:
+    """Each pair's log odds, drawn towards those of either sequence with the other's gene.
+
+    Two fragments may overlap only where their genes agree; their other pairs tell.
+    """
+    a, b = pairs.a.to_numpy(np.int64), pairs.b.to_numpy(np.int64)
+    own = pairs.log_odds.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS).to_numpy()
+    links = pd.factorize(np.concatenate([a << 32 | genes[b], b << 32 | genes[a]]))[0]
+    totals, counts = np.bincount(links, np.tile(own, 2)), np.bincount(links)
+    from_a, from_b = links.reshape(2, -1)
+    means = (totals[from_a] + totals[from_b] - own) / (counts[from_a] + counts[from_b] - 1)
+    return pairs.log_odds.to_numpy() + CONTEXT_SHARE * (means - own)
 
 
 def components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:

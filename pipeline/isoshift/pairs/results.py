@@ -33,20 +33,14 @@ if TYPE_CHECKING:
 FILES = (PAIRS.file_name, CLUSTERS.file_name, TX2GENE.file_name, RSEM_MAP_FILE, PROTEINS_FILE)
 
 
-def is_reported(pairs: pd.DataFrame, groups: Groups) -> np.ndarray:
-    """Pairs of two proteins, neither set aside."""
-    is_kept = groups.representatives == np.arange(len(groups.representatives))
-    return is_kept[pairs.a] & is_kept[pairs.b] & pairs.ss.notna().to_numpy()
-
-
 def write_pairs(
     features: "dask.dataframe.DataFrame",
     names: pd.Series,
-    groups: Groups,
+    log_odds: np.ndarray,
     confidence: float,
     out: UPath,
 ) -> dict[str, int]:
-    """Write a partition at a time, and count the calls."""
+    """Write the pairs that have `log_odds`, a partition at a time, and count the calls."""
     counts = Counter(dict.fromkeys(CALLS, 0))
     ids = pa.array(names, pa.string())
     kinds = {"text": pa.string(), "real": pa.float32()}
@@ -58,7 +52,8 @@ def write_pairs(
     ):
         for partition in features.to_delayed():
             pairs = partition.compute(scheduler="synchronous")
-            pairs = pairs[is_reported(pairs, groups)]
+            own, log_odds = np.split(log_odds, [len(pairs)])
+            pairs = pairs.assign(log_odds=own)[~np.isnan(own)]
             is_twilight = (pairs.ss < np.float32(TWILIGHT_SS)).to_numpy()
             p_paralog = np.where(is_twilight, np.nan, probability(pairs.log_odds))
             tests = [p_paralog <= 1 - confidence, p_paralog >= confidence, ~is_twilight]
@@ -76,19 +71,17 @@ def write_pairs(
 
 
 def tabulate_clusters(
-    source: Source, collection: Collection, groups: Groups, reported: pd.DataFrame
+    source: Source, collection: Collection, groups: Groups, paired: np.ndarray
 ) -> pd.DataFrame:
     numbers, records = collection.numbers, np.arange(len(source.ids))
     is_empty = source.lengths == 0
     stand_ins = collection.first_records[groups.representatives[numbers]]
     is_duplicate = (stand_ins != records) & ~is_empty
-    is_paired = np.zeros(collection.sequences.size, bool)
-    is_paired[reported.a] = is_paired[reported.b] = True
     statuses = {
         "empty": is_empty,
         "duplicate": is_duplicate,
         "no_orf": collection.orfs.protein_length == 0,
-        "paired": is_paired[numbers],
+        "paired": np.isin(numbers, paired),
     }
 
     def names(prefix: str, labels: np.ndarray) -> pd.Series:

@@ -85,7 +85,7 @@ def describe_proteins(
         last -= 1
     matches = aligned = longest = in_runs = in_long_runs = isolated = window = best_window = 0
     core_matches = core_mismatches = core_score = gap = short_gaps = long_gaps = 0
-    local = best_local = diverged = best_diverged = 0
+    local = best_local = diverged = best_diverged = run_total = mismatches = lone = 0
     for column in range(first, last + 1):
         kind, run = kinds[column], runs[column]
         window += kind == MATCH
@@ -100,7 +100,9 @@ def describe_proteins(
         gap = 0
         aligned += 1
         matches += kind == MATCH
+        mismatches += kind == MISMATCH
         longest = max(longest, run)
+        run_total += run
         in_runs += run >= LONG_RUN // 2
         in_long_runs += run >= LONG_RUN
         local = max(0, local + step)
@@ -112,7 +114,9 @@ def describe_proteins(
             core_mismatches += kind == MISMATCH
             core_score += scores[column] * (kind == MISMATCH)
         if kind == MISMATCH and first < column < last:
-            isolated += min(runs[column - 1], runs[column + 1]) >= FLANK
+            flank = min(runs[column - 1], runs[column + 1])
+            isolated += flank >= FLANK
+            lone += flank >= LONG_RUN // 2
     ss, iccb, mmf = published_features(kinds)
     values = (
         ss,
@@ -130,6 +134,9 @@ def describe_proteins(
         in_runs / max(1, matches),
         in_long_runs / max(1, matches),
         in_long_runs / shorter,
+        run_total / max(1, matches),
+        run_total / max(1, matches) * mismatches / max(1, aligned),
+        (lone + 0.5) / (in_runs + 10),
         float(isolated),
         isolated / max(1, in_runs),
         float(core_matches),
@@ -138,6 +145,7 @@ def describe_proteins(
         core_score / (core_mismatches + 2),
         float(best_diverged),
         best_diverged / max(1, best_local),
+        (matches - in_long_runs) / (aligned - in_long_runs + 10),
         (matches - core_matches) / (aligned - core_matches - core_mismatches + 10),
         float(short_gaps),
         float(long_gaps),

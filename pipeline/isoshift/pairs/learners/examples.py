@@ -10,12 +10,12 @@ _TOWARDS_PARALOG = (
     *("isolated_substitutions", "isolated_rate", "core_mismatches", "core_divergence"),
     *("substitution_score", "diverged_score", "diverged_share", "outer_identity"),
     *("synonymous_differences", "synonymous_rate", "base_divergence", "untranslated_divergence"),
-    "opposite_strands",
+    *("opposite_strands", "lone_rate", "diverged_identity"),
 )
 _TOWARDS_ISOFORM = (
     *("longest_run", "longest_run_share", "run_share", "long_run_share", "long_run_cover"),
     *("window_identity", "longest_codon_run", "longest_base_run", "shared_base_cover"),
-    *("shared_bases", "shared_untranslated", "expression_correlation"),
+    *("shared_bases", "shared_untranslated", "expression_correlation", "mean_run", "patchiness"),
 )
 
 

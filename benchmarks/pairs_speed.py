@@ -1,0 +1,140 @@
+"""Speed of `pairs classify`, and its agreement with diamond and MAFFT.
+
+    python benchmarks/pairs_speed.py search SCRATCH    10,000 real proteins, against diamond
+    python benchmarks/pairs_speed.py mafft SCRATCH     500 pairs from that run, against fftnsi
+    python benchmarks/pairs_speed.py make SCRATCH N    simulate N transcripts
+    python benchmarks/pairs_speed.py scale SCRATCH N   classify them
+
+The first two need ISOSHIFT_TEST_DATA.
+"""
+
+import resource
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+from pairs_accuracy import write_fasta
+from pairs_model import protein_sets
+
+from isoshift.inputs.fasta import read_fasta
+from isoshift.pairs.alphabets import encode
+from isoshift.pairs.kernels.pair_features import describe_pairs
+from isoshift.pairs.sequences import Sequences, offsets_of
+from isoshift.simulate.transcriptome import score_genes, write_transcriptome
+from isoshift_cluster.storage import locate
+from isoshift_schemas.pairs_tables import FEATURES
+
+CORES = 2
+CLASSIFY = [sys.executable, "-m", "isoshift", "pairs", "classify", "--workers", CORES]
+
+
+def children_cpu():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def timed(name, words):
+    started, cpu, peaks = time.perf_counter(), children_cpu(), {}
+    process = psutil.Popen(list(map(str, words)))
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            for member in (process, *process.children(recursive=True)):
+                peaks[member.pid] = max(peaks.get(member.pid, 0), member.memory_info().rss)
+        with suppress(psutil.TimeoutExpired):
+            process.wait(0.2)
+    main, worker = peaks.pop(process.pid), max(peaks.values(), default=0)
+    print(
+        f"{name}: {time.perf_counter() - started:.1f} s, {children_cpu() - cpu:.1f} CPU s, "
+        f"{main / 1e9:.2f} GB in the main process, {worker / 1e9:.2f} GB a worker"
+    )
+
+
+def search(scratch):
+    sets = {known.name: known.table for known in protein_sets()}
+    table = pd.concat([sets["human_tf"], sets["mouse_chr17"], sets["fly"]])[:10_000]
+    proteins, hits = write_fasta(table, scratch / "proteins.faa"), scratch / "diamond.tsv"
+    subprocess.run(["diamond", "makedb", "--quiet", "--in", proteins, "-d", proteins], check=True)
+    words = ["diamond", "blastp", "--sensitive", "-e", "1e-10", "--quiet", "-p", CORES]
+    timed("diamond", [*words, "-q", proteins, "-d", f"{proteins}.dmnd", "-o", hits])
+    timed("isoshift", [*CLASSIFY, "--proteins", proteins, "--out", scratch / "search"])
+    clusters = pd.read_csv(scratch / "search/clusters.tsv", sep="\t", index_col=0)
+    stand_in = clusters.representative.fillna(clusters.index.to_series())
+    pairs = pd.read_parquet(scratch / "search/pairs.parquet", columns=["id_a", "id_b"])
+    found = set(map(frozenset, pairs.to_numpy()))
+    hits = pd.read_csv(hits, sep="\t", header=None)
+    hits["pair"] = list(
+        map(frozenset, zip(hits[0].map(stand_in), hits[1].map(stand_in), strict=True))
+    )
+    hits = hits[hits.pair.map(len) == 2].drop_duplicates("pair")
+    genes, is_found = table.set_index("sequence_id").gene, hits.pair.isin(found)
+    for name, rows in {
+        "same gene": hits[0].map(genes) == hits[1].map(genes),
+        "50% identity or more": hits[2] >= 50,
+        "all": hits[2] >= 0,
+    }.items():
+        print(f"{name}: found {is_found[rows].mean():.2%} of {rows.sum():,}")
+
+
+def mafft(scratch):
+    pairs = pd.read_parquet(scratch / "search/pairs.parquet").sample(500, random_state=0)
+    records = read_fasta(locate(scratch / "search/compared_proteins.faa"), "proteins")
+    proteins = dict(zip(records.ids, records.sequences, strict=True))
+    rows, cpu = [], children_cpu()
+    for a, b in zip(pairs.id_a, pairs.id_b, strict=True):
+        (scratch / "pair.faa").write_bytes(b">a\n%s\n>b\n%s\n" % (proteins[a], proteins[b]))
+        words = ["mafft-fftnsi", "--quiet", "--amino", scratch / "pair.faa"]
+        text = subprocess.run(words, capture_output=True, text=True, check=True).stdout
+        aligned = ["".join(record.split()[1:]) for record in text.split(">")[1:]]
+        is_match = [x == y for x, y in zip(*aligned, strict=True)]
+        length, blocks = len(is_match), len(list(groupby(is_match)))
+        rows.append((sum(is_match) / length, 1 / blocks, (length - blocks) / length))
+    theirs_a_pair = (children_cpu() - cpu) / len(pairs)
+    theirs = pd.DataFrame(rows, pairs.index, ["ss", "iccb", "mmf"])
+    differences = (pairs[theirs.columns] - theirs).abs()
+    agreement = {
+        "pearson": theirs.corrwith(pairs[theirs.columns]),
+        "median difference": differences.median(),
+        "95th percentile": differences.quantile(0.95),
+    }
+    print(pd.DataFrame(agreement).round(4))
+    print(f"same side of the twilight zone: {((pairs.ss < 0.2) == (theirs.ss < 0.2)).mean():.1%}")
+    ours = seconds_a_pair([proteins[name] for name in pairs[["id_a", "id_b"]].to_numpy().ravel()])
+    print(f"CPU ms a pair: MAFFT {theirs_a_pair * 1e3:.1f}, ours {ours * 1e3:.3f}")
+
+
+def seconds_a_pair(proteins):
+    zeros = np.zeros(len(proteins) + 1, np.int64)
+    residues, offsets = encode(b"".join(proteins)), offsets_of(list(map(len, proteins)))
+    sequences = Sequences(residues, offsets, np.empty(0, np.uint8), zeros, zeros[1:], zeros[1:])
+    a, b = np.arange(len(proteins), dtype=np.int32).reshape(-1, 2).T.copy()
+    for _ in ("load the kernels", "time them"):
+        started = time.process_time()
+        describe_pairs(sequences, a, b, np.empty((len(a), len(FEATURES)), np.float32))
+    return (time.process_time() - started) / len(a)
+
+
+def make(scratch, count):
+    write_transcriptome(scratch / count, transcripts=int(count))
+
+
+def scale(scratch, count):
+    folder = scratch / count
+    inputs = [
+        "--transcripts",
+        folder / "transcripts.fasta",
+        "--expression",
+        folder / "expression.tsv",
+    ]
+    timed(f"{count} transcripts", [*CLASSIFY, *inputs, "--out", folder / "out"])
+    clusters = pd.read_csv(folder / "out/clusters.tsv", sep="\t")
+    print(score_genes(clusters, folder / "truth.tsv"))
+
+
+if __name__ == "__main__":
+    job = {"search": search, "mafft": mafft, "make": make, "scale": scale}[sys.argv[1]]
+    job(Path(sys.argv[2]).resolve(), *sys.argv[3:])
