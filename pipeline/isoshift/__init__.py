@@ -5,7 +5,7 @@ from isoshift_schemas import __version__
 from isoshift_schemas.errors import IsoshiftError
 
 _FUNCTIONS = {
-    "demo": "isoshift.cli.workflows:demo",
+    "demo": "isoshift.cli.demonstration:demo",
     "run": "isoshift.cli.workflows:run",
     "test": "isoshift.cli.workflows:test",
     "windows": "isoshift.counting.api:windows",

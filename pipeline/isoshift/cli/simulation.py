@@ -1,0 +1,29 @@
+"""The commands that make up data."""
+
+from typing import Any
+
+import click
+
+from isoshift.cli.parameters import options_of, path_option
+from isoshift.options import ComputeOptions
+from isoshift.simulate.options import SimulationOptions
+
+
+@click.command()
+@path_option("--out", "DIR", "The folder for the study and its results.")
+@options_of(ComputeOptions)
+def demo(out: str, **options: Any) -> None:
+    """Simulate a small study, analyse it, and compare with the truth."""
+    from isoshift.cli import demonstration
+
+    click.echo(demonstration.narrate(demonstration.demo(out, **options), out))
+
+
+@click.command()
+@path_option("--out", "DIR", "The folder for the study.")
+@options_of(SimulationOptions, ComputeOptions)
+def simulate(out: str, **options: Any) -> None:
+    """Simulate a study with a known truth, as BAMs or a cube."""
+    from isoshift.simulate import api
+
+    api.simulate(out, **options)

@@ -1,0 +1,1 @@
+"""Testing genes for differential isoform usage: designs, models, permutations and FDR."""

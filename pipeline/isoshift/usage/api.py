@@ -1,0 +1,78 @@
+"""Testing a cube, from a sample sheet to tables in a folder."""
+
+import logging
+from typing import Any
+
+import pandas as pd
+from distributed import Client
+from upath import UPath
+
+from isoshift.inputs.sample_sheet import SampleSheet
+from isoshift.options import Options
+from isoshift.outputs import conform, write_json, write_table
+from isoshift.provenance import provenance
+from isoshift.usage.artefacts import MIN_GENES, tracking_groups
+from isoshift.usage.engine import Findings, find
+from isoshift.usage.genes import Kind
+from isoshift.usage.plan import UsagePlan
+from isoshift.usage.tables import make_tables
+from isoshift_cluster.workspace import Workspace
+from isoshift_schemas.usage_tables import FORMAT_VERSION, GENES, Status
+
+log = logging.getLogger("isoshift")
+
+PROVENANCE = "provenance.json"
+
+
+def run_test(
+    plan: UsagePlan, sheet: SampleSheet, out: UPath, client: Client, *options: Options
+) -> pd.DataFrame:
+    """Write the results and return the gene table. `options` are only recorded."""
+    workspace = Workspace(out / ".work")
+    findings = find(plan, client, workspace)
+    tables = make_tables(plan, findings)
+    summary = _summary(plan, findings, tables[GENES])
+    # The record goes first and comes back last: with it, the folder holds one whole run.
+    for name in (PROVENANCE, *(table.file_name for table in tables)):
+        (out / name).unlink(missing_ok=True)
+    for table, frame in reversed(tables.items()):
+        write_table(frame, table, out)
+    inputs = {str(plan.cube.path): plan.cube.identity, sheet.name: sheet.fingerprint}
+    record = provenance("test", inputs, *options)
+    write_json({"format_version": FORMAT_VERSION, **record, "summary": summary}, out / PROVENANCE)
+    workspace.discard()
+    _log_summary(plan, summary)
+    return conform(tables[GENES], GENES)
+
+
+def _summary(plan: UsagePlan, findings: Findings, genes: pd.DataFrame) -> dict[str, Any]:
+    design = plan.design
+    return {
+        "groups": dict(zip(design.group_names, design.group_sizes.tolist(), strict=True)),
+        "models": list(plan.models),
+        "test": "moderated" if design.has_few_labelings else "permutation",
+        "statuses": genes["status"].value_counts().to_dict(),
+        "called": int((genes["q_value"] < plan.options.fdr).sum()),
+        "artefacts_removed": bool(findings.libraries.artefacts.any()),
+        "artefacts_tracking_groups": tracking_groups(findings.libraries, design.group),
+    }
+
+
+def _log_summary(plan: UsagePlan, summary: dict[str, Any]) -> None:
+    removed = summary["artefacts_removed"]
+    for name in summary["artefacts_tracking_groups"]:
+        remedy = "it was kept out of the calls" if removed else "it may cause calls"
+        log.warning("%s differs between the groups; %s (see sample_qc.tsv)", name, remedy)
+    has_windows = (plan.genes.features["kind"] == Kind.EXON).any()
+    if plan.options.remove_artefacts and has_windows and not removed:
+        log.warning("library artefacts were not removed: that takes %d expressed genes", MIN_GENES)
+    statuses = dict(summary["statuses"])
+    tested = statuses.pop(Status.TESTED, 0)
+    others = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+    log.info(
+        "%s of %s tested genes differ in isoform usage at q < %g%s",
+        f"{summary['called']:,}",
+        f"{tested:,}",
+        plan.options.fdr,
+        f" (not tested: {others})" if others else "",
+    )

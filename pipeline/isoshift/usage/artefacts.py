@@ -1,0 +1,102 @@
+"""Each library's 3' bias, intronic and flanking background and noise, judged from many genes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import fdtrc
+
+from isoshift.usage.genes import Gene, Kind
+
+ARTEFACTS = ("three_prime_bias", "intronic_background", "flanking_background")
+MIN_GENES = 20
+"""With fewer, a library's quality cannot be told from its genes' own changes."""
+MIN_DEPTH = 50
+NOTABLE = 0.03
+"""A smaller difference between groups is not worth a warning, however certain."""
+BETWEEN_GENES = np.array([0.01, 0.05, 0.05])
+"""Variance of one gene's reading of each artefact, however deep the gene."""
+
+
+@dataclass(frozen=True)
+class Libraries:
+    measured: np.ndarray
+    """(sample, artefact): logs, relative to the average sample. NaN where genes are too few."""
+    artefacts: np.ndarray
+    """The same where it is to be removed, and otherwise zero."""
+    weights: np.ndarray
+    """Below one for samples that are noisy in most genes."""
+
+
+def gauge(gene: Gene) -> np.ndarray | None:
+    """(value or variance, artefact or noise, sample): what one gene says of each library."""
+    exons = gene.counts[gene.mature].astype(float)
+    depth = exons.sum(axis=0)
+    if np.median(depth) < MIN_DEPTH or len(exons) < 2:
+        return None
+    readings = np.zeros((2, len(ARTEFACTS) + 1, len(depth)))
+    readings[1] = np.inf
+    seen = depth > 0
+    exons, depth = exons[:, seen], depth[seen]
+    profile = exons.sum(axis=1) / depth.sum()
+    position = gene.features["position"][gene.mature]
+    position = position - profile @ position
+    slope = np.zeros(len(depth))
+    if (spread := profile @ position**2) > 1e-3:
+        slope = position @ exons / (depth * spread)
+        readings[:, 0, seen] = slope - slope.mean(), 2 / (depth * spread) + BETWEEN_GENES[0]
+    for index, kind in ((1, Kind.INTRON), (2, Kind.FLANK)):
+        own = (gene.features["kind"] == kind) & ~gene.features["masked"]
+        reads = gene.counts[own].sum(axis=0)[seen]
+        if reads.sum() >= 10:
+            expected = depth * reads.sum() / depth.sum()
+            ratio = reads / expected
+            readings[:, index, seen] = ratio - 1, 1.2 / expected + BETWEEN_GENES[index]
+    expected = np.outer(profile, depth)
+    excess = exons - expected * (1 + np.outer(position, slope))
+    noise = (excess**2 / (expected + 0.01 * expected**2 + 1e-9)).sum(axis=0)
+    if len(exons) > 2 and noise.mean() > 0:
+        readings[:, -1, seen] = noise / noise.mean(), 1 + 1000 / depth
+    return readings.astype(np.float32)
+
+
+def judge_libraries(readings: np.ndarray, remove_artefacts: bool) -> Libraries:
+    """`readings` stacks the gauges of genes."""
+    levels = np.full((len(ARTEFACTS) + 1, readings.shape[-1]), np.nan)
+    for index in range(len(levels)):
+        values, variances = readings[:, 0, index], readings[:, 1, index]
+        informative = np.isfinite(variances).any(axis=1)
+        if informative.sum() >= MIN_GENES:
+            levels[index] = _robust_mean(values[informative], variances[informative])
+    levels[1:-1] = np.log(np.maximum(1 + levels[1:-1], 0.05))
+    measured = (levels[:-1] - levels[:-1].mean(axis=1, keepdims=True)).T
+    noise = np.maximum(np.nan_to_num(levels[-1], nan=1), 1e-6)
+    weights = np.minimum(1, np.median(noise) / noise)
+    return Libraries(measured, np.nan_to_num(measured) * remove_artefacts, weights)
+
+
+def tracking_groups(libraries: Libraries, group: np.ndarray) -> list[str]:
+    """The artefacts whose group means differ, by a one-way analysis of variance."""
+    sizes = np.bincount(group)
+    df_between, df_within = len(sizes) - 1, len(group) - len(sizes)
+    tracking = []
+    for name, values in zip(ARTEFACTS, libraries.measured.T, strict=True):
+        means = np.bincount(group, values) / sizes
+        within = np.square(values - means[group]).sum() + 1e-12
+        if df_within and np.ptp(means) > NOTABLE:
+            ratio = sizes @ means**2 / df_between / (within / df_within)
+            tracking += [name] * int(fdtrc(df_between, df_within, ratio) < 0.02)
+    return tracking
+
+
+def _robust_mean(values: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """Huber's mean over genes, so that those that truly change do not pull it."""
+    precision, limit = 1 / variances, 2 * np.sqrt(variances)
+    total = precision.sum(axis=0) + 1e-9
+    level = np.zeros(values.shape[1], np.float32)
+    for step in range(6):
+        deviation = values - level
+        if step:
+            reach = limit * np.maximum(1, 1 + level)
+            deviation = np.clip(deviation, -reach, reach)
+        level = level + (precision * deviation).sum(axis=0) / total
+    return level

@@ -1,0 +1,118 @@
+"""Out-of-fold predictions from a classifier, and their AUC."""
+
+import numpy as np
+from scipy.special import fdtrc
+
+from isoshift.usage.artefacts import Libraries
+from isoshift.usage.design import Design, centre_within
+from isoshift.usage.genes import Gene
+from isoshift.usage.models.interface import Fit
+from isoshift.usage.residuals import residuals_of
+from isoshift.usage.thinning import thin_to_equal_depth
+
+FOLDS = 5
+MIN_SAMPLES, MIN_GROUP = 18, 6
+MAX_STRATA, MIN_STRATUM = 5, 12
+MAX_DOUBT_IN_ERRORS = 1.5
+CLIP = 5
+"""Standard deviations. One wild sample would otherwise steer a linear fit."""
+
+
+def suits_classifiers(design: Design) -> bool:
+    return len(design.samples) >= MIN_SAMPLES and design.group_sizes.min() >= MIN_GROUP
+
+
+def make_strata(design: Design, libraries: Libraries) -> np.ndarray:
+    """Sets of samples within which neither blocks, covariates nor artefacts foretell the group.
+
+    A tree can read a covariate out of values from which it has been regressed. Ranking and
+    permuting only within strata makes that knowledge worthless.
+    """
+    groups = centre_within(design.indicators(design.group), design.block)
+    terms = centre_within(np.hstack([design.covariates, libraries.artefacts]), design.block)
+    slopes, _, rank, _ = np.linalg.lstsq(terms, groups, rcond=1e-6)
+    foretold = terms @ slopes
+    blocks = design.block.max() + 1
+    df = len(groups) - blocks - rank
+    bins = min(MAX_STRATA, len(groups) // blocks // MIN_STRATUM)
+    if rank == 0 or bins < 2 or df < 1:
+        return design.block
+    explained, left = np.square(foretold).sum(), np.square(groups - foretold).sum() + 1e-12
+    columns = groups.shape[1]
+    if fdtrc(rank * columns, df * columns, explained / rank / (left / df)) > 0.1:
+        return design.block
+    propensity = np.linalg.svd(foretold, full_matrices=False)[0][:, 0].round(9)
+    edges = np.quantile(propensity, np.arange(1, bins) / bins)
+    cells = design.block * bins + np.searchsorted(edges, propensity)
+    return np.unique(cells, return_inverse=True)[1]
+
+
+def classifier_values(
+    gene: Gene, design: Design, libraries: Libraries, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """(sample, feature) values, and which of the gene's features they are."""
+    thinned = thin_to_equal_depth(gene, design.group, random)
+    if (thinned.depth > 0).sum() < MIN_SAMPLES:
+        return np.zeros((len(design.samples), 0)), np.zeros(0, int)
+    residuals = residuals_of(thinned, design, libraries)
+    values = residuals.without_artefacts(residuals.values)
+    doubt = gene.features["doubt"]
+    doubt = np.abs(doubt - np.median(doubt[gene.mature]))
+    error = values.std(axis=1) * np.sqrt(
+        1 / design.group_sizes.min() + 1 / design.group_sizes.max()
+    )
+    usable = np.flatnonzero((doubt < MAX_DOUBT_IN_ERRORS * error) & thinned.counts.any(axis=1))
+    return np.ascontiguousarray(values[usable].T), usable
+
+
+def deal_folds(labels: np.ndarray, block: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Folds with each group's share. Small blocks, whose members are tied, stay whole."""
+    if np.bincount(block).max() <= len(block) / FOLDS:
+        return (random.permutation(block.max() + 1) % FOLDS)[block]
+    folds = np.empty(len(labels), int)
+    folds[np.lexsort((random.random(len(labels)), block, labels))] = np.arange(len(labels)) % FOLDS
+    return folds
+
+
+def cross_fit(
+    fit: Fit,
+    values: np.ndarray,
+    labels: np.ndarray,
+    folds: np.ndarray,
+    strata: np.ndarray,
+    seed: int,
+) -> tuple[float, np.ndarray]:
+    """The out-of-fold AUC and each feature's importance; one group against the rest, averaged."""
+    groups = labels.max() + 1
+    targets = [labels == group for group in range(1 if groups == 2 else 0, groups)]
+    scores = np.zeros((len(targets), len(labels)))
+    importance = np.zeros(values.shape[1])
+    for held in (folds == fold for fold in range(FOLDS)):
+        training = values[~held]
+        standard = ((values - training.mean(axis=0)) / (training.std(axis=0) + 1e-9)).clip(
+            -CLIP, CLIP
+        )
+        # A score less that of the sample's mirror image responds to a shift, and not to a
+        # group that is only noisier or differently correlated.
+        mirrored = np.vstack([standard[held], -standard[held]])
+        for own, target in zip(scores, targets, strict=True):
+            if 0 < target[~held].mean() < 1:
+                fitted = fit(standard[~held], target[~held], seed)
+                own[held] = np.subtract(*np.split(fitted.margin(mirrored), 2))
+                importance += fitted.importance
+    aucs = [
+        stratified_auc(own, target, strata) for own, target in zip(scores, targets, strict=True)
+    ]
+    return float(np.mean(aucs)), importance / (importance.sum() or 1)
+
+
+def stratified_auc(scores: np.ndarray, positive: np.ndarray, strata: np.ndarray) -> float:
+    """The share of positive-negative pairs from one stratum that the scores put in order."""
+    rank = np.unique(scores, return_inverse=True)[1]
+    floor = strata * len(scores)
+    negatives = np.sort((floor + rank)[~positive])
+    floor, keys = floor[positive], (floor + rank)[positive]
+    start, stop = np.searchsorted(negatives, [floor, floor + len(scores)])
+    below, up_to = np.searchsorted(negatives, [keys, keys + 1])
+    pairs = (stop - start).sum()
+    return float(((below + up_to) / 2 - start).sum() / pairs) if pairs else 0.5

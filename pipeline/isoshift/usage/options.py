@@ -1,0 +1,49 @@
+"""What to compare, and with which models."""
+
+from dataclasses import dataclass
+
+from isoshift.options import Options, option
+from isoshift.usage.models import CLASSIFIERS, SCAN
+from isoshift_schemas.errors import IsoshiftError
+
+
+@dataclass(frozen=True)
+class DesignOptions(Options):
+    group: str = option("group", "The sheet's column that holds the groups.", metavar="COLUMN")
+    contrast: tuple[str, ...] = option((), "Compare only these groups.", metavar="A,B")
+    merge: tuple[str, ...] = option((), "Join groups under one name.", metavar="NAME=A+B")
+    covariates: tuple[str, ...] = option((), "Columns to adjust for.", metavar="COLUMN,...")
+    block: str | None = option(
+        None, "Column of subjects or batches within which to compare.", metavar="COLUMN"
+    )
+
+
+@dataclass(frozen=True)
+class ModelOptions(Options):
+    models: tuple[str, ...] = option(
+        (SCAN, "elastic-net", "xgboost"),
+        f"Any of {', '.join([SCAN, *CLASSIFIERS])}.",
+        metavar="NAME,...",
+        choices=(SCAN, *CLASSIFIERS),
+    )
+    screen: float = option(
+        0.1,
+        "Fit classifiers only to labelings with a scan p-value under this; 1 fits all.",
+        metavar="P",
+        least=1e-6,
+        most=1,
+    )
+    permutations: int = option(
+        10, "Label permutations a gene for the classifiers.", metavar="N", least=1, most=10_000
+    )
+    remove_artefacts: bool = option(
+        True, "Keep each library's 3' bias and intronic and flanking background out of the calls."
+    )
+    fdr: float = option(0.05, "Call genes with a q-value under this.", metavar="Q", least=0, most=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.models:
+            raise IsoshiftError(f"--models is empty; name at least one, such as {SCAN}")
+        ordered = tuple(name for name in (SCAN, *CLASSIFIERS) if name in self.models)
+        object.__setattr__(self, "models", ordered)

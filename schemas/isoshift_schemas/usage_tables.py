@@ -1,0 +1,143 @@
+"""The tables that `isoshift test` and `isoshift simulate` write."""
+
+from enum import StrEnum
+
+from isoshift_schemas.tables import Column, Table
+
+FORMAT_VERSION = 1
+
+
+class Status(StrEnum):
+    TESTED = "tested"
+    LOW_COUNTS = "low_counts"
+    ONE_GROUP = "expressed_in_one_group"
+    MASKED = "masked"
+    ONE_WINDOW = "one_window"
+    NO_REPLICATES = "no_replicates"
+    CONFOUNDED = "confounded"
+
+
+STATUS_MEANINGS = {
+    Status.TESTED: "It has a p-value.",
+    Status.LOW_COUNTS: "Too few samples have 10 counts in its exons.",
+    Status.ONE_GROUP: "Only one group expresses it, so there is no usage to compare.",
+    Status.MASKED: "Every exon window also holds an exon of another gene.",
+    Status.ONE_WINDOW: "Fewer than two of its windows have reads.",
+    Status.NO_REPLICATES: "No replicates are left to measure variance, so it has an effect only.",
+    Status.CONFOUNDED: "Among the samples that express it, blocks or covariates fix the group.",
+}
+
+GENE_ID = Column("gene_id", "text", "The gene's id in the annotation or count table.")
+TOP_WINDOW = Column("top_window", "text", "The label of the window that differs most clearly.")
+
+GENES = Table(
+    "genes.tsv",
+    "A row for every gene, the most significant first.",
+    (
+        GENE_ID,
+        Column("gene_name", "text", "Its name, or its id if it has none."),
+        Column("status", "text", "`tested`, or why not."),
+        Column("p_value", "real", "From all the models that ran."),
+        Column("q_value", "real", "The lowest false discovery rate at which the gene is called."),
+        TOP_WINDOW,
+        Column(
+            "effect_size",
+            "real",
+            "The top window's `usage` in the highest group less that in the lowest. "
+            "0.2 means that about 20 more transcripts in 100 cover the window.",
+        ),
+        Column("log2_fold_change", "real", "The same two values as a ratio."),
+        Column("direction", "text", "Those two groups, as in `YRI > EUR`."),
+        Column("mean_counts", "real", "The sum of its exon windows' counts in an average sample."),
+        Column("test", "text", "How the scan's p-value was found: `permutation` or `moderated`."),
+        Column("weight", "real", "Its prior weight in the false discovery rate; the mean is 1."),
+    ),
+)
+
+MODELS = Table(
+    "models.tsv",
+    "A row for each tested gene and model.",
+    (
+        GENE_ID,
+        Column("model", "text", "The model's name."),
+        Column("cv_auc", "real", "Out-of-fold ROC AUC. Empty for `scan` and for screened genes."),
+        Column("p_value", "real", "This model's own. 1 where the screen left the gene out."),
+        Column("q_value", "real", "From this model's p-values alone."),
+        TOP_WINDOW,
+    ),
+)
+
+WINDOWS = Table(
+    "windows.parquet",
+    "A row for each window and kept junction of the genes that have an effect size.",
+    (
+        GENE_ID,
+        Column("feature_id", "text", "The window's label, or `junction_START_END`."),
+        Column(
+            "kind", "text", "`upstream`, `exon`, `intron`, `downstream`, `feature` or `junction`."
+        ),
+        Column("chrom", "text", "Empty when the table had no coordinates."),
+        Column("start", "integer", "First base; of a junction, of its intron."),
+        Column("end", "integer", "Last base."),
+        Column("strand", "text", "The gene's."),
+        Column("masked", "boolean", "It holds another gene's exon, and was not tested."),
+        Column("mean_{group}", "real", "The group's mean count."),
+        Column(
+            "usage_{group}",
+            "real",
+            "Coverage as a share of the gene's exonic coverage, adjusted for the design and for "
+            "artefacts. For features that are not windows, their share of the gene's counts.",
+        ),
+        Column(
+            "importance_{model}",
+            "real",
+            "For `scan`, -log10 of the feature's own p-value. For a classifier, its share of "
+            "the coefficients or gain.",
+            optional=True,
+        ),
+    ),
+)
+
+SAMPLES = Table(
+    "sample_qc.tsv",
+    "A row for each sample that was tested, with its library's quality.",
+    (
+        Column("sample", "text", "Its id."),
+        Column("group", "text", "Its group, after merging."),
+        Column("exonic_counts", "integer", "The sum of its counts in exon windows."),
+        Column("three_prime_bias", "real", "Log coverage gained a kilobase towards the 3' end."),
+        Column("intronic_background", "real", "Log of intronic over exonic coverage."),
+        Column("flanking_background", "real", "Log of flanking over exonic coverage."),
+        Column("weight", "real", "Under 1 for a sample that is noisy in most genes."),
+    ),
+)
+
+NULLS = Table(
+    "nulls.parquet",
+    "P-values under permuted labels, to set beside the real ones.",
+    (
+        GENE_ID,
+        Column("model", "text", "The model's name."),
+        Column("p_value", "real", "Of one permuted labeling."),
+    ),
+)
+
+TRUTH = Table(
+    "truth.tsv",
+    "What a simulation planted: a row for every gene.",
+    (
+        GENE_ID,
+        Column("changed", "boolean", "Whether its isoform usage differs between groups."),
+        Column("depth", "real", "Its reads in a typical sample."),
+        Column("log2_expression_change", "real", "Of the last group over the others."),
+        Column("has_neighbour", "boolean", "Whether another gene lies in it or next to it."),
+        Column("kind", "text", "How the shifting isoform was made.", optional=True),
+        Column("event", "text", "Its right name or names in `events.tsv`.", optional=True),
+        Column("chrom", "text", "Where the event lies.", optional=True),
+        Column("start", "integer", "Its first base.", optional=True),
+        Column("end", "integer", "Its last base.", optional=True),
+        Column("share", "real", "The isoform's share in the other groups.", optional=True),
+        Column("shift", "real", "What the raised group adds to that.", optional=True),
+        Column("raised_group", "text", "The group that has more of it.", optional=True),
+    ),
+)
