@@ -50,9 +50,14 @@ class _Panel:
         for first_cell, length in self.spans:
             piece = cells[first_cell : first_cell + length * len(counts)].reshape(-1, length)
             inside = np.flatnonzero((rows >= first_row) & (rows < first_row + length))
-            counts[:, inside] = piece[:, rows[inside] - first_row]
+            counts[:, _as_slice(inside)] = piece[:, _as_slice(rows[inside] - first_row)]
             first_row += length
         return counts
+
+
+def _as_slice(index: np.ndarray) -> np.ndarray | slice:
+    """A table that is already in order can be copied many times faster by slices."""
+    return slice(index[0], index[-1] + 1) if len(index) and (np.diff(index) == 1).all() else index
 
 
 def import_tables(paths: Sequence[UPath], out: UPath, options: ImportOptions) -> Cube:
