@@ -28,6 +28,13 @@ STATUS_MEANINGS = {
 }
 
 GENE_ID = Column("gene_id", "text", "The gene's id in the annotation or count table.")
+MODEL = Column("model", "text", "The model's name.")
+ACCURACY_P_VALUE = Column(
+    "accuracy_p_value",
+    "real",
+    "Published protocol: the binomial test of held-out accuracy against the larger group's share.",
+    optional=True,
+)
 TOP_WINDOW = Column("top_window", "text", "The label of the window that differs most clearly.")
 
 GENES = Table(
@@ -49,7 +56,7 @@ GENES = Table(
         Column("log2_fold_change", "real", "The same two values as a ratio."),
         Column("direction", "text", "Those two groups, as in `YRI > EUR`."),
         Column("mean_counts", "real", "The sum of its exon windows' counts in an average sample."),
-        Column("test", "text", "How the scan's p-value was found: `permutation` or `moderated`."),
+        Column("test", "text", "How it was tested: `permutation`, `moderated` or `published`."),
         Column("weight", "real", "Its prior weight in the false discovery rate; the mean is 1."),
     ),
 )
@@ -59,11 +66,21 @@ MODELS = Table(
     "A row for each tested gene and model.",
     (
         GENE_ID,
-        Column("model", "text", "The model's name."),
+        MODEL,
         Column("cv_auc", "real", "Out-of-fold ROC AUC. Empty for `scan` and for screened genes."),
-        Column("p_value", "real", "This model's own. 1 where the screen left the gene out."),
+        Column(
+            "p_value",
+            "real",
+            "This model's own. 1 where the screen left the gene out. In the published protocol, "
+            "the empirical p-value that its authors call an FDR.",
+        ),
         Column("q_value", "real", "From this model's p-values alone."),
         TOP_WINDOW,
+        Column("accuracy", "real", "Published protocol: on the held-out samples.", optional=True),
+        ACCURACY_P_VALUE,
+        Column("training_accuracy", "real", "The same on the fitted samples.", optional=True),
+        Column("training_p_value", "real", "Its binomial test.", optional=True),
+        Column("tuning", "text", "The setting that cross-validation chose.", optional=True),
     ),
 )
 
@@ -117,8 +134,10 @@ NULLS = Table(
     "P-values under permuted labels, to set beside the real ones.",
     (
         GENE_ID,
-        Column("model", "text", "The model's name."),
+        MODEL,
         Column("p_value", "real", "Of one permuted labeling."),
+        Column("permutation", "integer", "Published protocol: which one, from 1.", optional=True),
+        ACCURACY_P_VALUE,
     ),
 )
 
