@@ -1,0 +1,1 @@
+"""What changed in each called gene, and what is needed to show it."""

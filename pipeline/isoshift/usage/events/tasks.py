@@ -1,0 +1,73 @@
+"""A worker's share: one more reading of its genes, for their profiles and events."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from upath import UPath
+
+from isoshift.cube.store import read_counts
+from isoshift.usage.artefacts import Libraries
+from isoshift.usage.design import Design
+from isoshift.usage.events.naming import events_of
+from isoshift.usage.events.profiles import profile_of, save_profiles, varying_shares
+from isoshift.usage.genes import Gene, GeneBlock, Source, _Junctions, split_block
+from isoshift.usage.plan import CELLS_A_BLOCK
+from isoshift_cluster.workspace import Part
+
+NOTE = np.dtype([("top", "i4"), ("called", "?"), ("in_pca", "?"), ("strand", "i1")])
+"""Of a gene. `top` is its top window's place in it, or -1 if it has no effect size."""
+
+
+@dataclass(frozen=True)
+class Task:
+    block: GeneBlock
+    notes: np.ndarray
+    exons: np.ndarray
+    """Sorted (gene number, transcript, first base, last base) of the called genes."""
+    archive: UPath
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    design: Design
+    libraries: Libraries
+    read_length: float
+
+
+def describe_block(task: Task, job: Job) -> Part:
+    """Save the profiles. Return the events, and the rows that enter the PCA."""
+    design, source = job.design, job.source
+    members = np.eye(len(design.group_names), dtype=np.float32)[design.group].T.copy()
+    profiles, shares = [], [np.zeros((0, len(source.rows)), np.float32)]
+    events: list[dict[str, Any]] = []
+    for block in split_block(task.block, CELLS_A_BLOCK // len(source.rows)):
+        notes = task.notes[block.first_gene - task.block.first_gene :][: len(block.gene_ids)]
+        if (notes["top"] < 0).all():
+            continue
+        start, stop = int(block.features["row"][0]), int(block.features["row"][-1]) + 1
+        counts = read_counts(source.cube, start, stop)
+        spliced = source.has_junctions and notes["called"].any()
+        junctions = _Junctions(source, start, stop) if spliced else None
+        for index, (top, called, in_pca, strand) in enumerate(notes.tolist()):
+            if top < 0:
+                continue
+            own = slice(*block.bounds[index : index + 2])
+            own_counts, features = counts[source.rows, own].astype(np.float32), block.features[own]
+            profiles.append(profile_of(own_counts, features, top, members))
+            if in_pca:
+                shares.append(varying_shares(own_counts))
+            if called:
+                number = block.first_gene + index
+                gene = Gene(number, block.gene_ids[index], features, own_counts.T)
+                gene = junctions.add_to(gene) if junctions else gene
+                exons = task.exons[slice(*task.exons[:, 0].searchsorted([number, number + 1])), 1:]
+                events += events_of(
+                    gene, exons.tolist(), strand, design, job.libraries, job.read_length
+                )
+    save_profiles(task.archive, profiles)
+    columns = (
+        {name: np.array([row[name] for row in events]) for name in events[0]} if events else {}
+    )
+    return columns | {"shares": np.concatenate(shares)}

@@ -1,0 +1,91 @@
+"""Tracks for a genome browser: the events, and each group's usage in the called genes."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from upath import UPath
+
+from isoshift.counting.runs import enumerate_runs
+from isoshift_cluster.storage import commit
+from isoshift_schemas.errors import IsoshiftError
+
+MARK = 'track description="isoshift: '
+"""How every track starts. A file that does not is somebody else's."""
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+"""Okabe and Ito's, which colour-blind readers can tell apart. They repeat after seven groups."""
+
+
+def write_tracks(
+    events: pd.DataFrame, windows: pd.DataFrame, groups: list[str], folder: UPath
+) -> None:
+    """`windows` are the called genes' rows of the window table."""
+    windows = windows[windows["start"].notna() & (windows["kind"] != "junction")]
+    tracks = {"events.bed": _bed(events[events["start"].notna()])}
+    pieces = _without_overlaps(windows[windows[[f"usage_{g}" for g in groups]].notna().any(axis=1)])
+    for index, group in enumerate(groups):
+        name = re.sub(r"[^\w.+-]", "_", group)[:60]
+        colour = ",".join(map(str, bytes.fromhex(COLOURS[index % len(COLOURS)][1:])))
+        header = f'{MARK}usage in {name}" type=bedGraph name="{name}" color={colour}\n'
+        rows = pieces[["chrom", "start", "end", f"usage_{group}"]].dropna()
+        tracks[f"usage_{index + 1}_{name}.bedGraph"] = header.encode() + _lines(rows)
+    found = [path for path in folder.glob("*") if path.suffix in (".bed", ".bedGraph")]
+    own = {path.name for path in found if _is_own(path)}
+    if in_the_way := [path for path in found if path.name in tracks.keys() - own]:
+        raise IsoshiftError(f"{in_the_way[0]}: not written by isoshift; move it, and run again")
+    for name in own - tracks.keys():
+        (folder / name).unlink()
+    for name, content in tracks.items():
+        commit(folder / name, content)
+
+
+def _is_own(path: UPath) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(MARK)) == MARK.encode()
+
+
+def _bed(events: pd.DataFrame) -> bytes:
+    names = events["gene_name"] + ":" + events["event"]
+    rows = pd.DataFrame(
+        {
+            "chrom": events["chrom"],
+            "start": events["start"] - 1,
+            "end": events["end"],
+            "name": names.str.replace(r'[\s"]|^[=@+-]', "_", regex=True),
+            "score": (events["difference"].fillna(0).clip(0, 1) * 1000).round().astype(int),
+            "strand": events["strand"].where(events["strand"].isin(["+", "-"]), "."),
+        }
+    )
+    header = f'{MARK}events" name="events"\n'
+    return header.encode() + _lines(rows.sort_values(["chrom", "start"], kind="stable"))
+
+
+def _without_overlaps(windows: pd.DataFrame) -> pd.DataFrame:
+    """A bedGraph has one value a base. Where genes overlap, the better covered window gives it."""
+    contig = pd.factorize(windows["chrom"], sort=True)[0].astype(np.int64) << 40
+    start = contig + windows["start"].to_numpy(np.int64) - 1
+    end = contig + windows["end"].to_numpy(np.int64)
+    edges = np.sort(np.concatenate([start, end]))
+    edges = edges[np.diff(edges, prepend=-1) != 0]
+    first, last = edges.searchsorted(start), edges.searchsorted(end)
+    window, step = enumerate_runs(last - first)
+    piece = first[window] + step
+    usage = windows.filter(regex="^usage_").fillna(0).to_numpy(float).sum(axis=1)
+    order = np.lexsort([-usage[window], piece])
+    order = order[np.diff(piece[order], prepend=-1) != 0]
+    window, piece = window[order], piece[order]
+    pieces = windows.iloc[window].round(4)
+    return pieces.assign(start=edges[piece] - contig[window], end=edges[piece + 1] - contig[window])
+
+
+def _lines(rows: pd.DataFrame) -> bytes:
+    rows = rows.assign(chrom=rows["chrom"].str.replace(r'[\s"]', "_", regex=True))
+    buffer = io.BytesIO()
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+    pyarrow.csv.write_csv(
+        pa.Table.from_pandas(rows, preserve_index=False, nthreads=1), buffer, options
+    )
+    return buffer.getvalue()

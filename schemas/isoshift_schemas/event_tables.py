@@ -1,0 +1,117 @@
+"""Named events, and what a results folder keeps so that its genes can be drawn."""
+
+from dataclasses import replace
+from enum import StrEnum
+
+from isoshift_schemas.counting_tables import READ_FATES
+from isoshift_schemas.tables import Column, Table
+from isoshift_schemas.usage_tables import GENE_ID
+
+FORMAT_VERSION = 1
+TRACKS_FOLDER = "tracks"
+PLOT_FOLDER = "plot_data"
+PLOT_INDEX = f"{PLOT_FOLDER}/index.json"
+
+
+class EventKind(StrEnum):
+    CASSETTE_EXON = "cassette_exon"
+    INTRON_RETENTION = "intron_retention"
+    ALT_DONOR = "alt_donor"
+    ALT_ACCEPTOR = "alt_acceptor"
+    ALT_FIRST_EXON = "alt_first_exon"
+    ALT_LAST_EXON = "alt_last_exon"
+    UTR_LENGTH = "utr_length"
+    OTHER = "other"
+
+
+class Tie(StrEnum):
+    SPLICED_READS = "spliced_reads"
+    ANNOTATION = "annotation"
+    ADJACENT = "adjacent"
+    NONE = "none"
+
+
+EVENTS = Table(
+    "events.tsv",
+    "What changed in each called gene. Genes are ordered as in genes.tsv, and a gene's clearest "
+    "event comes first.",
+    (
+        GENE_ID,
+        Column("gene_name", "text", "Its name, or its id if it has none."),
+        Column("event", "text", ", ".join(f"`{kind}`" for kind in EventKind) + "."),
+        Column("chrom", "text", "Empty when the table had no coordinates."),
+        Column("start", "integer", "First base of the stretch that only some transcripts have."),
+        Column("end", "integer", "Its last base."),
+        Column("strand", "text", "The gene's."),
+        Column(
+            "exact",
+            "text",
+            "Which bounds are splice sites, and so exact: `both`, `start`, `end` or `neither`.",
+        ),
+        Column("novel", "boolean", "The annotation lacks one of the two forms. Empty if unknown."),
+        Column(
+            "tie",
+            "text",
+            "What ties the stretch to the gene: `spliced_reads`, `annotation` (it is in an exon), "
+            "`adjacent` (its coverage runs on from an exon) or `none`.",
+        ),
+        Column(
+            "interpretation",
+            "text",
+            "`isoform`, or `possible_separate_transcript` where nothing ties it to the gene.",
+        ),
+        Column(
+            "usage_{group}",
+            "real",
+            "The share of the group's transcripts that have the stretch, adjusted for the design.",
+        ),
+        Column(
+            "measure",
+            "text",
+            "`junctions` if usage sets the stretch against reads that splice it out; `coverage` "
+            "if against the gene's steady exons; `counts` for a share of the gene's counts.",
+        ),
+        Column("direction", "text", "The two groups that differ most clearly: `YRI > EUR`."),
+        Column("difference", "real", "Usage in the first of them less that in the second."),
+        Column("difference_low", "real", "Lower end of its 95% confidence interval."),
+        Column("difference_high", "real", "Upper end."),
+        Column("inclusion_reads", "integer", "Spliced reads into or out of it, in all samples."),
+        Column("exclusion_reads", "integer", "Spliced reads of the other form."),
+        Column("window_counts", "integer", "The sum of its windows' counts in all samples."),
+        Column("windows", "text", "The first and last of those windows, as `first..last`."),
+        Column("junctions", "text", "The introns of those spliced reads, as `start-end,...`."),
+        Column("q_value", "real", "The gene's."),
+    ),
+)
+
+PLOT_GENES = Table(
+    f"{PLOT_FOLDER}/genes.parquet",
+    "A row for each gene that has an effect size.",
+    (
+        GENE_ID,
+        Column("archive", "text", "The file with its coverage and its top window's values."),
+        Column("place", "integer", "Its place among that file's genes, from 0."),
+    ),
+)
+
+PLOT_EXONS = Table(
+    f"{PLOT_FOLDER}/exons.parquet",
+    "The annotated exons of those genes. Empty for a cube made from count tables.",
+    (
+        GENE_ID,
+        Column("transcript_id", "text", "The transcript's id."),
+        Column("start", "integer", "First base."),
+        Column("end", "integer", "Last base."),
+    ),
+)
+
+PLOT_SAMPLES = Table(
+    f"{PLOT_FOLDER}/samples.parquet",
+    "A row for each tested sample, with its read fates if isoshift counted them.",
+    (
+        READ_FATES.columns[0],
+        Column("group", "text", "Its group, after merging."),
+        Column("pc{number}", "real", "A principal component of usage in the deepest genes."),
+        *(replace(column, optional=True) for column in READ_FATES.columns[1:]),
+    ),
+)
