@@ -64,10 +64,16 @@ def describe_calls(
     write_table(_places(list(tasks.values())), PLOT_GENES, out)
     components, explained = _pca(arrays.get("shares", np.zeros((0, len(design.samples)))))
     write_table(_samples(plan, components), PLOT_SAMPLES, out)
-    index = {"groups": design.group_names, "pca_genes": int(notes["in_pca"].sum())}
-    write_json(
-        {"format_version": FORMAT_VERSION, **index, "explained": explained}, out / PLOT_INDEX
-    )
+    made_with = plan.cube.provenance.get("options", {})
+    index = {
+        "format_version": FORMAT_VERSION,
+        "groups": design.group_names,
+        "pca_genes": int(notes["in_pca"].sum()),
+        "explained": explained,
+        "has_junctions": plan.cube.has_junctions,
+        **{name: made_with.get(name) for name in ("windows_per_region", "flank")},
+    }
+    write_json(index, out / PLOT_INDEX)
     current = {task.archive.name for task in tasks.values()}
     for path in (out / PLOT_FOLDER).glob("*.zip"):
         if ARCHIVE.fullmatch(path.name) and path.name not in current:

@@ -11,7 +11,7 @@ from isoshift.usage.artefacts import Libraries
 from isoshift.usage.design import Design
 from isoshift.usage.events.naming import events_of
 from isoshift.usage.events.profiles import profile_of, save_profiles, varying_shares
-from isoshift.usage.genes import Gene, GeneBlock, Source, _Junctions, split_block
+from isoshift.usage.genes import Gene, GeneBlock, JunctionFeatures, Source, split_block
 from isoshift.usage.plan import CELLS_A_BLOCK
 from isoshift_cluster.workspace import Part
 
@@ -49,7 +49,7 @@ def describe_block(task: Task, job: Job) -> Part:
         start, stop = int(block.features["row"][0]), int(block.features["row"][-1]) + 1
         counts = read_counts(source.cube, start, stop)
         spliced = source.has_junctions and notes["called"].any()
-        junctions = _Junctions(source, start, stop) if spliced else None
+        junctions = JunctionFeatures(source, start, stop) if spliced else None
         for index, (top, called, in_pca, strand) in enumerate(notes.tolist()):
             if top < 0:
                 continue

@@ -10,13 +10,12 @@ import pyarrow.csv
 from upath import UPath
 
 from isoshift.counting.runs import enumerate_runs
+from isoshift.usage.events.colours import colour_of
 from isoshift_cluster.storage import commit
 from isoshift_schemas.errors import IsoshiftError
 
 MARK = 'track description="isoshift: '
 """How every track starts. A file that does not is somebody else's."""
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-"""Okabe and Ito's, which colour-blind readers can tell apart. They repeat after seven groups."""
 
 
 def write_tracks(
@@ -28,7 +27,7 @@ def write_tracks(
     pieces = _without_overlaps(windows[windows[[f"usage_{g}" for g in groups]].notna().any(axis=1)])
     for index, group in enumerate(groups):
         name = re.sub(r"[^\w.+-]", "_", group)[:60]
-        colour = ",".join(map(str, bytes.fromhex(COLOURS[index % len(COLOURS)][1:])))
+        colour = ",".join(map(str, bytes.fromhex(colour_of(index)[1:])))
         header = f'{MARK}usage in {name}" type=bedGraph name="{name}" color={colour}\n'
         rows = pieces[["chrom", "start", "end", f"usage_{group}"]].dropna()
         tracks[f"usage_{index + 1}_{name}.bedGraph"] = header.encode() + _lines(rows)

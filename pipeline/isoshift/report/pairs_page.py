@@ -1,0 +1,97 @@
+"""The report of `pairs classify`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet
+from upath import UPath
+
+from isoshift import pairs
+from isoshift.outputs import read_output
+from isoshift.report.methods import pairs_methods
+from isoshift.report.page import columns, render
+from isoshift.report.wording import counted
+from isoshift_schemas.pairs_tables import CALLS, CLUSTERS, FEATURES, PAIRS, PROTEINS_FILE
+
+SHOWN_FEATURES = ["ss", "iccb", "mmf", "eld", "identity", "core_divergence", "run_share"]
+SHOWN_FEATURES += ["synonymous_rate"]
+LISTED_A_CALL, MOST_LISTED_RESIDUES = 250, 2_000_000
+BINS, LARGEST_SIZE = 40, 12
+CALL_MEANINGS = {
+    "isoform": "Two transcripts of one gene.",
+    "paralog": "Transcripts of two related genes.",
+    "uncertain": "The classifier is not confident either way.",
+    "twilight": "Too little similarity to call.",
+}
+
+
+def page(folder: UPath, record: dict[str, Any]) -> str:
+    clusters = read_output(CLUSTERS, folder)
+    with (folder / PAIRS.file_name).open("rb") as file:
+        names = ["id_a", "id_b", "call", "p_paralog", *SHOWN_FEATURES]
+        table = pyarrow.parquet.ParquetFile(file, read_dictionary=names[:3]).read(names).to_pandas()
+    listed = _listed(table, folder)
+    genes = clusters.drop_duplicates("gene")
+    data = {
+        "features": [
+            _histograms(table, name) for name in SHOWN_FEATURES if table[name].notna().any()
+        ],
+        "gene_sizes": _sizes(clusters["gene"]),
+        "family_sizes": _sizes(genes["family"]),
+        "pairs": columns(listed),
+    }
+    finding = (
+        f"{counted(len(clusters), 'sequence')} fall into {counted(len(genes), 'gene')} and "
+        f"{counted(genes['family'].nunique(), 'family', 'families')}."
+    )
+    return render(
+        "pairs.html",
+        ["pairs.js"],
+        record,
+        data,
+        finding=finding,
+        meanings=CALL_MEANINGS,
+        pair_count=len(table),
+        listed_count=len(listed),
+        methods=pairs_methods(record),
+    )
+
+
+def _histograms(table: pd.DataFrame, name: str) -> dict[str, Any]:
+    values = table[name].to_numpy(float)
+    known = np.isfinite(values)
+    most = float(np.quantile(values[known], 0.995)) or 1.0
+    shares = {}
+    for call in CALLS[:3]:
+        if len(own := values[known & (table["call"] == call).to_numpy()]):
+            shares[call] = np.histogram(own.clip(0, most), BINS, (0, most))[0] / len(own)
+    return {"name": name, "meaning": FEATURES[name], "most": most, "shares": shares}
+
+
+def _sizes(labels: pd.Series) -> list[int]:
+    """How many labels occur once, twice, and so on; the last counts all that are larger too."""
+    sizes = labels.value_counts().to_numpy(int).clip(max=LARGEST_SIZE)
+    return np.bincount(sizes, minlength=LARGEST_SIZE + 1)[1:].tolist()
+
+
+def _listed(table: pd.DataFrame, folder: UPath) -> pd.DataFrame:
+    """Pairs of each call, evenly spread over its probabilities, with their alignments."""
+    rows = []
+    for call in CALLS:
+        own = table["p_paralog"][table["call"] == call].sort_values(kind="stable").index
+        rows.append(own[np.linspace(0, len(own) - 1, min(len(own), LISTED_A_CALL)).astype(int)])
+    listed = table.loc[np.concatenate(rows)].astype(dict.fromkeys(["id_a", "id_b", "call"], str))
+    wanted = {name.encode() for name in (*listed["id_a"], *listed["id_b"])}
+    with (folder / PROTEINS_FILE).open("rb") as file:
+        proteins = {
+            name.decode(): protein.decode().strip()
+            for header, protein in zip(file, file, strict=True)
+            if (name := header[1:].rstrip(b"\r\n")) in wanted
+        }
+    both = [(proteins[a], proteins[b]) for a, b in zip(listed["id_a"], listed["id_b"], strict=True)]
+    lengths = np.array([len(a) + len(b) for a, b in both], int)
+    order = np.argsort(lengths, kind="stable")
+    kept = np.sort(order[np.cumsum(lengths[order]) <= MOST_LISTED_RESIDUES])
+    alignments = [pairs.alignment_text(*both[row], width=100) for row in kept]
+    return listed.iloc[kept].assign(alignment=alignments)

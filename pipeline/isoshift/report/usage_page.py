@@ -1,0 +1,158 @@
+"""The report of a test."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from upath import UPath
+
+from isoshift.outputs import read_output
+from isoshift.report.methods import usage_methods
+from isoshift.report.page import column, columns, render
+from isoshift.report.usage_results import UsageResults
+from isoshift.report.wording import EVENT_NAMES, counted, listed
+from isoshift_schemas.comparison_tables import IMPORTANCE_BY_POSITION, IMPORTANCE_TESTS
+from isoshift_schemas.counting_tables import FATES
+from isoshift_schemas.event_tables import Tie
+from isoshift_schemas.tables import Table
+from isoshift_schemas.usage_tables import MODELS, NULLS, SAMPLES, STATUS_MEANINGS, Status
+
+MOST_FIGURES = 200
+MOST_FIGURE_VALUES = 600_000
+"""Bounds the page's size where samples or groups are many."""
+USUAL_VALUES_A_GROUP = 250
+BINS = 20
+TABLE_COLUMNS = ["gene_name", "gene_id", "status", "q_value", "p_value", "effect_size"]
+TABLE_COLUMNS += ["direction", "top_window", "mean_counts"]
+
+
+def page(folder: UPath, record: dict[str, Any]) -> str:
+    results, summary = UsageResults(folder, record), record["summary"]
+    genes, events = results.genes, results.events
+    quality = read_output(SAMPLES, folder).drop(columns="group")
+    samples = results.samples.merge(quality, on="sample", how="left")
+    samples["group"] = results.sample_groups
+    importance, tests = (_if_there(t, folder) for t in (IMPORTANCE_BY_POSITION, IMPORTANCE_TESTS))
+    figures = _figures(results)
+    data = {
+        "groups": results.groups,
+        "called": summary["called"],
+        "genes": _gene_table(genes, events),
+        "figures": figures,
+        "statuses": dict(STATUS_MEANINGS),
+        "samples": columns(samples),
+        "fates": [fate.name for fate in reversed(FATES) if fate.name in samples],
+        "explained": results.index["explained"],
+        "calibration": _calibration(results),
+        "event_kinds": _event_kinds(events),
+        "importance": columns(importance),
+    }
+    return render(
+        "usage.html",
+        ["gene.js", "usage.js"],
+        record,
+        data,
+        summary=summary,
+        finding=_finding(record),
+        example=f"{events['gene_name'][0]}: {events['sentence'][0]}" if len(events) else "",
+        statuses=[(s, n, STATUS_MEANINGS.get(s, "")) for s, n in summary["statuses"].items()],
+        strandedness=samples["strandedness"].value_counts().to_dict()
+        if "strandedness" in samples
+        else {},
+        pca_genes=results.index["pca_genes"],
+        figure_count=len(figures),
+        event_count=len(events),
+        untied=int((events["tie"] == Tie.NONE).sum()),
+        importance_tests=tests.to_dict("records"),
+        methods=usage_methods(record, results.index),
+    )
+
+
+def _if_there(table: Table, folder: UPath) -> pd.DataFrame:
+    return read_output(table, folder) if (folder / table.file_name).exists() else pd.DataFrame()
+
+
+def _finding(record: dict[str, Any]) -> str:
+    summary = record["summary"]
+    names, called = list(summary["groups"]), summary["called"]
+    groups = listed(names) if len(names) <= 4 else f"{len(names)} groups"
+    if not (tested := summary["statuses"].get(Status.TESTED, 0)):
+        return f"No gene could be tested between {groups}."
+    return (
+        f"{f'{called:,}' if called else 'None'} of {counted(tested, 'tested gene')} "
+        f"{'differs' if called == 1 else 'differ'} in isoform usage between {groups}, at a false "
+        f"discovery rate of {100 * record['options']['fdr']:g}%."
+    )
+
+
+def _figures(results: UsageResults) -> dict[str, dict[str, Any]]:
+    genes = results.genes[results.genes["gene_id"].isin(results.places.index)]
+    ranked = genes.sort_values(["q_value", "p_value", "effect_size"], ascending=[True, True, False])
+    a_gene = len(results.samples) + USUAL_VALUES_A_GROUP * len(results.groups)
+    top = ranked["gene_id"][: min(MOST_FIGURES, MOST_FIGURE_VALUES // a_gene)].tolist()
+    shared = ("gene_id", "groups", "sample_groups")
+    return {
+        figure.gene_id: {name: value for name, value in vars(figure).items() if name not in shared}
+        for figure in results.figures(top)
+    }
+
+
+def _gene_table(genes: pd.DataFrame, events: pd.DataFrame) -> dict[str, list[Any]]:
+    kinds: dict[str, dict[str, None]] = {}
+    for gene_id, kind in zip(events["gene_id"].tolist(), events["event"].tolist(), strict=True):
+        kinds.setdefault(gene_id, {})[EVENT_NAMES[kind]] = None
+    first = events.drop_duplicates("gene_id").set_index("gene_id")["sentence"]
+    return columns(genes[TABLE_COLUMNS]) | {
+        "events": [", ".join(kinds.get(gene_id, ())) for gene_id in genes["gene_id"].tolist()],
+        "sentence": column(first.reindex(genes["gene_id"])),
+    }
+
+
+def _event_kinds(events: pd.DataFrame) -> list[dict[str, Any]]:
+    kind, novel = events["event"].to_numpy(object), events["novel"].to_numpy(float, na_value=2)
+    return [
+        {"name": name, "counts": np.bincount(novel[kind == own].astype(int), minlength=3)}
+        for own, name in EVENT_NAMES.items()
+    ]
+
+
+def _calibration(results: UsageResults) -> dict[str, list[dict[str, Any]]]:
+    """By model: histograms of real and permuted p-values, in all genes and by thirds of depth."""
+    tested = results.genes[results.genes["p_value"].notna()].sort_values("mean_counts")
+    ids, depth = pd.Index(tested["gene_id"]), tested["mean_counts"].to_numpy()
+    bounds = [len(ids) * third // 3 for third in range(4)]
+    parts = [("All tested genes", 0, len(ids))]
+    if len(ids) >= 3:
+        parts += [
+            (f"{name} third: {depth[first]:,.0f} to {depth[last - 1]:,.0f} counts", first, last)
+            for name, first, last in zip(
+                ("Low", "Middle", "High"), bounds, bounds[1:], strict=False
+            )
+        ]
+    real, permuted = (read_output(table, results.folder) for table in (MODELS, NULLS))
+    # The published protocol's p-value is already empirical; its figure shows the accuracy test's.
+    name = "accuracy_p_value" if "accuracy_p_value" in permuted else "p_value"
+    calibration = {}
+    for model in real["model"].unique():
+        tables = [table[table["model"] == model] for table in (real, permuted)]
+        values = [(ids.get_indexer(own["gene_id"]), own[name].to_numpy()) for own in tables]
+        screened = name == "p_value" and model != "scan"
+        calibration[model] = [
+            {
+                "title": title,
+                **{
+                    side: _histogram(p[(rank >= first) & (rank < last)], last - first, screened)
+                    for side, (rank, p) in zip(("real", "permuted"), values, strict=True)
+                },
+            }
+            for title, first, last in parts
+        ]
+    return calibration
+
+
+def _histogram(p_values: np.ndarray, genes: int, screened: bool) -> np.ndarray | None:
+    """Scaled to one labeling of the genes. The screen's p-values of 1 are not drawn."""
+    if not len(p_values):
+        return None
+    shown = p_values[p_values < 1] if screened else p_values[np.isfinite(p_values)]
+    return np.histogram(shown, BINS, (0, 1))[0] / max(1, len(p_values) / genes)

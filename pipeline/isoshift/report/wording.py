@@ -1,0 +1,77 @@
+"""Results in words."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from isoshift_schemas.event_tables import EventKind, Tie
+
+EVENT_NAMES: dict[str, str] = {
+    EventKind.CASSETTE_EXON: "cassette exon",
+    EventKind.INTRON_RETENTION: "retained intron",
+    EventKind.ALT_DONOR: "alternative donor",
+    EventKind.ALT_ACCEPTOR: "alternative acceptor",
+    EventKind.ALT_FIRST_EXON: "alternative first exon",
+    EventKind.ALT_LAST_EXON: "alternative last exon",
+    EventKind.UTR_LENGTH: "UTR length",
+    EventKind.OTHER: "other",
+}
+SUBJECTS = {
+    **EVENT_NAMES,
+    EventKind.ALT_DONOR: "stretch between two donors",
+    EventKind.ALT_ACCEPTOR: "stretch between two acceptors",
+    EventKind.UTR_LENGTH: "stretch of UTR",
+    EventKind.OTHER: "stretch",
+}
+
+
+def event_sentences(events: pd.DataFrame, groups: list[str]) -> list[str]:
+    pairs = {f"{a} > {b}": (i, j) for i, a in enumerate(groups) for j, b in enumerate(groups)}
+    usage = events[[f"usage_{group}" for group in groups]].to_numpy(float).tolist()
+    names = ["event", "chrom", "start", "end", "exact", "novel", "tie", "measure", "windows"]
+    names += ["direction", "difference_low", "difference_high"]
+    columns = [events[name].to_numpy(object, na_value=None) for name in names]
+    sentences = []
+    for values, own in zip(zip(*columns, strict=True), usage, strict=True):
+        event = dict(zip(names, values, strict=True))
+        shares = [(own[index], groups[index]) for index in pairs[event["direction"]]]
+        sentences.append(f"{_subject(event)} {_predicate(event, shares)}.")
+    return sentences
+
+
+def _subject(event: dict[str, Any]) -> str:
+    noun, novel = SUBJECTS[event["event"]], ", novel" if event["novel"] else ""
+    if event["start"] is None:
+        return f"The {noun} at {event['windows']}"
+    size = f"{event['end'] - event['start'] + 1:,}-base " if event["exact"] == "both" else ""
+    about = "" if size else "about "
+    return f"The {size}{noun} ({about}{event['chrom']}:{event['start']:,}-{event['end']:,}{novel})"
+
+
+def _predicate(event: dict[str, Any], shares: list[tuple[float, str]]) -> str:
+    if event["difference_low"] is None:
+        return "differs between the groups"
+    (high, higher), (low, lower) = ((_percent(share), group) for share, group in shares)
+    interval = f"{_percent(event['difference_low'])} to {_percent(event['difference_high'])}"
+    if event["measure"] == "junctions":
+        text = f"is in {high}% of {higher} and {low}% of {lower} transcripts"
+    else:
+        what = "exonic coverage" if event["measure"] == "coverage" else "counts"
+        text = f"has {high}% of the gene's {what} in {higher} and {low}% in {lower}"
+    text += f" (95% interval of the difference: {interval} points)"
+    if event["tie"] == Tie.NONE:
+        text += "; nothing ties it to this gene, so it may be a separate transcript"
+    return text
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.{0 if abs(share) >= 0.0995 else 1}f}"
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def counted(count: int | np.integer, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
