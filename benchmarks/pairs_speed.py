@@ -31,6 +31,7 @@ from isoshift_cluster.storage import locate
 from isoshift_schemas.pairs_tables import FEATURES
 
 CORES = 2
+FFTNSI = ["mafft", "--retree", "2", "--maxiterate", "2"]
 CLASSIFY = [sys.executable, "-m", "isoshift", "pairs", "classify", "--workers", CORES]
 
 
@@ -87,7 +88,7 @@ def mafft(scratch):
     rows, cpu = [], children_cpu()
     for a, b in zip(pairs.id_a, pairs.id_b, strict=True):
         (scratch / "pair.faa").write_bytes(b">a\n%s\n>b\n%s\n" % (proteins[a], proteins[b]))
-        words = ["mafft-fftnsi", "--quiet", "--amino", scratch / "pair.faa"]
+        words = [*FFTNSI, "--quiet", "--amino", scratch / "pair.faa"]
         text = subprocess.run(words, capture_output=True, text=True, check=True).stdout
         aligned = ["".join(record.split()[1:]) for record in text.split(">")[1:]]
         is_match = [x == y for x, y in zip(*aligned, strict=True)]

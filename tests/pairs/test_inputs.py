@@ -79,6 +79,7 @@ def expression(tmp_path, text):
         "Name\tLength\tEffectiveLength\tTPM\tNumReads\n002\t9\t8\t0\t0\n001\t9\t8\t1.5\t7\n",
         "target_id\tlength\teff_length\test_counts\ttpm\n001\t9\t8\t7\t1.5\n002\t9\t8\t0\t0\n",
         "transcript_id\tgene_id\tlength\tTPM\tFPKM\n001\tg\t9\t1.5\t3\n002\tg\t9\t0\t0\n",
+        "id\tliver\tRemarks\n001\t1.5\tchecked\n002\t0\t\n",
         "\tliver\n001\t1.5\n002\t0\n",
         "\ufeffMy levels\r\n\r\ncontig;liver\r\n001;1,5\r\n002;0\r\n;\r\n",
         '"","id","7"\n"1","001",1.5\n"2","002",0\n',
@@ -95,7 +96,7 @@ def test_expression_tables(tmp_path, text, caplog):
         ("id\ta\nother\t1\n", "none of its ids"),
         ("id\ta\n001\t1\n001\t2\n", "line 3: '001' has a second row"),
         ("id\ta\n001\t-1\n", "line 2: -1 in column 'a'"),
-        ("id\ta\n001\thigh\n", "line 2: 'high'"),
+        ("id\ta\n001\thigh\n002\t1\n", "line 2: 'high'"),
         ("001\t1\n002\t2\n", "no header"),
     ],
 )

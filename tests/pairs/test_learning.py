@@ -100,7 +100,11 @@ def test_forests_predict_as_in_scikit_learn(noisy):
     ("learner", "features"),
     [("xgboost", "all"), ("random-forest", "published"), ("svm", "published"), ("isosvm", "all")],
 )
-def test_a_trained_model_classifies(labelled, classify, make, tmp_path, learner, features):
+def test_a_trained_model_classifies(
+    labelled, classify, make, tmp_path, monkeypatch, learner, features
+):
+    small_grid = {"C": [1e-5, 1, 1e15], "gamma": [1e-15, 1]}
+    monkeypatch.setattr("isoshift.pairs.learners.svm.COARSE_GRID", small_grid)
     model = tmp_path / "model.npz"
     fitted = pairs.train(labelled, out=model, learner=learner, features=features, workers=1)
     assert ((fitted.p_paralog > 0.5) == fitted.is_paralog).mean() > 0.9

@@ -61,8 +61,8 @@ def _read(path: UPath) -> tuple[pd.Series, list[np.ndarray]]:
     keys = {column_key(name): name for name in table}
     samples = [keys[unit] for unit in UNITS if unit in keys][:1]
     samples = samples or [name for name in table if name not in (*known, id_column)]
-    # Row numbers, as R and pandas write them before the ids, are no sample.
-    samples = [name for name in samples if name != "column_1"]
+    # Row numbers, as R and pandas write them before the ids, are no sample; nor are remarks.
+    samples = [name for name in samples if name != "column_1" and not _is_prose(table[name])]
     if not samples:
         raise IsoshiftError(f"{path}: no column of expression; add TPM, or a column a sample")
     values = [numbers(table[name], path) for name in samples]
@@ -73,6 +73,10 @@ def _read(path: UPath) -> tuple[pd.Series, list[np.ndarray]]:
                 "is no expression level; give TPM or FPKM, not logarithms"
             )
     return ids.reset_index(drop=True), values
+
+
+def _is_prose(column: pd.Series) -> bool:
+    return pd.api.types.is_string_dtype(column) and not column.str.match(r"\W*\d").any()
 
 
 def _account(path: UPath, ids: pd.Series, table_ids: pd.Series, rows: np.ndarray) -> None:

@@ -22,7 +22,7 @@ COMPOSITION = np.array(_COMPOSITION.split(), float)
 COMPOSITION /= COMPOSITION.sum()
 
 # Seeds treat the residues of a group as one, so that they survive conservative changes.
-_GROUPS = ["KREDQN", "C", "G", "H", "ILVM", "FY", "W", "P", "STA", "X"]
+_GROUPS = ["KR", "EQ", "DN", "C", "G", "H", "ILVM", "FY", "W", "P", "STA", "X"]
 SEED_GROUPS = np.array(
     [next(n for n, group in enumerate(_GROUPS) if letter in group) for letter in RESIDUES], np.uint8
 )

@@ -17,16 +17,12 @@ from isoshift.pairs.steps import Runner, loaded
 from isoshift_cluster.workspace import Part, Workspace
 
 # By the most residues that each serves. Longer seeds keep chance hits rare in a larger input.
-SHAPES = {
-    2**23: ("111011011", "11010100111"),
-    2**25: ("111011010111",),
-    2**63: ("1110110101111",),
-}
+SHAPES = {2**23: "1101011011", 2**24: "11101101011", 2**26: "111011010111", 2**63: "1110110101111"}
 SEEDS_A_SHARE = 2**23
 RESIDUES_A_BLOCK = 2**19
 MOST_BLOCKS = 64
 MOST_FOUND = 2**16
-RESCORED_A_NEIGHBOUR = 8
+RESCORED_A_NEIGHBOUR = 10
 LEAST_SCORE = 62
 # Sharing this long a run suggests one gene, and is quick to align, so such pairs have own places.
 ISOFORM_RUN = 24
@@ -40,8 +36,8 @@ def find_candidates(runner: Runner, collection: Collection, neighbours: int) -> 
     sequences, key = collection.sequences, collection.key
     found: list[str] = []
     if residues := len(sequences.residues):
-        shapes = next(shapes for most, shapes in SHAPES.items() if residues <= most)
-        shares = [(shape, *share) for shape in shapes for share in _shares(residues)]
+        shape = next(shape for most, shape in SHAPES.items() if residues <= most)
+        shares = [(shape, *share) for share in _shares(residues)]
         index = runner.run("Indexing proteins", _index_proteins, shares, key)
         blocks = _blocks(sequences.residue_offsets)
         found += runner.run("Searching proteins", _search_proteins, blocks, key, index, neighbours)
@@ -150,7 +146,10 @@ def _search_transcripts(block: tuple[int, int], shared: tuple[Workspace, tuple[s
 
 def _best(values: np.ndarray, count: int) -> np.ndarray | slice:
     """Ties go to the first, the same on every processor."""
-    return slice(None) if len(values) <= count else np.argsort(-values, kind="stable")[:count]
+    if len(values) <= count:
+        return slice(None)
+    ranks = np.arange(len(values)) - values * np.int64(MOST_FOUND)
+    return np.sort(np.partition(ranks, count)[:count]) % MOST_FOUND
 
 
 def _pair_codes(chosen: dict[int, np.ndarray]) -> Part:

@@ -17,7 +17,7 @@ LEARNERS = {
 class CompareOptions(Options):
     min_orf: int = option(100, "Shortest open reading frame, in amino acids.", least=20)
     neighbours: int = option(
-        40, "Most diverged homologs that each protein is compared with.", least=1, most=1000
+        48, "Most diverged homologs that each protein is compared with.", least=1, most=1000
     )
     duplicate_identity: float = option(
         0.99, "Identity over both whole proteins that makes a near-duplicate.", least=0.9, most=1

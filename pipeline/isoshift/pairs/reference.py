@@ -75,8 +75,8 @@ def _families(path: UPath, genes: pd.Series) -> pd.Series:
     pairs = table[[first[0], second[0]]].replace("", None).dropna().astype("string")
     a, b = (_without_version(pairs[name]) for name in pairs)
     names = pd.Index(pd.concat([a, b, genes.dropna()]).unique()).sort_values()
-    if not (a.isin(genes) & b.isin(genes)).any():
-        raise IsoshiftError(f"{path}: no pair names two of the reference's genes; use the same ids")
+    if not (a.isin(genes) | b.isin(genes)).any():
+        raise IsoshiftError(f"{path}: names none of the reference's genes; use the same ids")
     linked = components(len(names), names.get_indexer(a), names.get_indexer(b))
     founders = np.unique(linked, return_index=True)[1][linked]
     return genes.map(pd.Series(names[founders], index=names))

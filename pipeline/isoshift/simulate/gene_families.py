@@ -16,6 +16,7 @@ from isoshift.pairs.alphabets import (
 
 ZINC_FINGER = encode(b"HTGEKPYECXXCGKAFXXXSXLXXHQRI")
 ZINC_FINGER_SHARE = 0.01
+CONSERVED_SHARE = 0.12
 FAMILY_SIZE_EXPONENT = 2.2
 EXON_CODONS = 55
 _CODON_BASES = (np.arange(UNKNOWN_CODON)[:, None] >> [4, 2, 0] & 3).astype(np.uint8)
@@ -44,7 +45,7 @@ class Gene:
                 exons[place] = exons[place][: 3 * random.integers(2) * random.integers(20)]
             elif event < 0.52:
                 # A mutually exclusive exon is an old copy of its partner.
-                exons[place] = _CODON_BASES[diverge(self.exons[place], 0.5, random)].ravel()
+                exons[place] = _CODON_BASES[diverge(self.exons[place], 0.5, 1, random)].ravel()
             elif event < 0.62:
                 exons[place] = np.append(exons[place], random_bases(_length(150, random), random))
             else:
@@ -65,7 +66,10 @@ class Gene:
         leader, trailer = (
             drift(end, 1.2 * distance, random) for end in (self.leader, self.trailer)
         )
-        return Gene(leader, [diverge(exon, distance, random) for exon in self.exons], trailer)
+        # Some copies, as of histones, keep their protein while their codons drift.
+        tolerance = random.uniform(0, 0.06) if random.random() < CONSERVED_SHARE else 1
+        exons = [diverge(exon, distance, tolerance, random) for exon in self.exons]
+        return Gene(leader, exons, trailer)
 
 
 def family_of_genes(largest: int, random: np.random.Generator) -> list[Gene]:
@@ -81,13 +85,15 @@ def family_of_genes(largest: int, random: np.random.Generator) -> list[Gene]:
     return genes
 
 
-def diverge(codons: np.ndarray, distance: float, random: np.random.Generator) -> np.ndarray:
-    """Replace about this share of the residues, and more of the synonymous codons."""
+def diverge(
+    codons: np.ndarray, distance: float, tolerance: float, random: np.random.Generator
+) -> np.ndarray:
+    """Replace about `distance * tolerance` of the residues, and more of the synonymous codons."""
     residues = TRANSLATION[codons]
-    changed = substitute(residues, distance * random.gamma(3, 1 / 3), random)
+    changed = substitute(residues, distance * tolerance * random.gamma(3, 1 / 3), random)
     is_new = (changed != residues) | (random.random(len(codons)) < 3 * distance)
     codons = np.where(is_new, _codons(changed, random), codons)
-    if random.random() < distance and len(codons) > 20:
+    if random.random() < distance * tolerance and len(codons) > 20:
         start = random.integers(len(codons) - 5)
         codons = np.delete(codons, slice(start, start + random.integers(1, 5)))
     return codons

@@ -14,7 +14,7 @@ from isoshift.simulate.gene_families import Gene, family_of_genes, random_bases
 from isoshift_cluster.storage import Location, committing, locate
 
 # These give about the 784 bases a contig of the assemblies that PIC-Me was built on.
-NONCODING_SHARE = 0.45
+NONCODING_SHARE = 0.54
 FRAGMENT_SHARE = 0.6
 ERROR_RATE = 0.001
 SHORTEST_CONTIG = 200

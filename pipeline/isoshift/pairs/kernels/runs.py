@@ -1,14 +1,18 @@
 """Exact runs that two sequences share, and their best collinear chain."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
+# Kernels pass np.int64(n) for a constant, which numba would otherwise compile for again.
+Length = Any
 REPEATS_TRIED = 12
 RUNS_LOOKED_BACK = 48
 
 
 @njit(cache=True, nogil=True)
-def _slot(sequence: np.ndarray, start: int, word: int, slots: int) -> int:
+def _slot(sequence: np.ndarray, start: int, word: Length, slots: int) -> int:
     code = 0
     for position in range(start, start + word):
         code = code * 21 + sequence[np.uint64(position)]
@@ -16,7 +20,7 @@ def _slot(sequence: np.ndarray, start: int, word: int, slots: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def index_words(sequence: np.ndarray, word: int) -> np.ndarray:
+def index_words(sequence: np.ndarray, word: Length) -> np.ndarray:
     """For each position the next with the same hash, then for each hash its first position."""
     slots = 64
     while slots < 4 * len(sequence):
@@ -32,7 +36,7 @@ def index_words(sequence: np.ndarray, word: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def shared_runs(
-    a: np.ndarray, table: np.ndarray, b: np.ndarray, word: int, shortest: int
+    a: np.ndarray, table: np.ndarray, b: np.ndarray, word: Length, shortest: Length
 ) -> np.ndarray:
     """Rows of (start in a, start in b, length), rising in both and not overlapping."""
     runs = np.empty((len(b) // shortest + 1, 3), np.int64)
@@ -65,7 +69,7 @@ def shared_runs(
 
 
 @njit(cache=True, nogil=True)
-def _chain(runs: np.ndarray, count: int, jump_cost: int) -> np.ndarray:
+def _chain(runs: np.ndarray, count: int, jump_cost: Length) -> np.ndarray:
     totals = np.empty(count, np.int64)
     before = np.empty(count, np.int64)
     last = -1
