@@ -48,7 +48,7 @@ CALLS = Table(
     (
         GENE_ID,
         GENE_NAME,
-        Column("in_background", "boolean", "Every method tested it. Only these are compared."),
+        Column("in_background", "boolean", "Every method is known to have tested it."),
         Column("isoforms", "integer", "Its annotated transcripts, if known."),
         Column("called_{method}", "boolean", "Whether the method calls it."),
     ),
@@ -62,7 +62,7 @@ METHODS = Table(
         Column("tested", "integer", "Genes that it tested. Empty for a plain list."),
         Column("called", "integer", "Genes that it calls."),
         Column("called_in_background", "integer", "Those of them that every method tested."),
-        Column("one_isoform_share", "real", "Of these, the share with one annotated transcript."),
+        Column("one_isoform_share", "real", "The share of all its calls with one isoform."),
     ),
 )
 
@@ -165,6 +165,6 @@ SWEEP = Table(
         Column("training_accuracy", "real", "The genes' mean, on the samples that were fitted."),
         Column("test_accuracy", "real", "The same on the held-out samples."),
         Column("gap", "real", "Training less test accuracy: how much the models overfit."),
-        Column("results", "text", "The folder with this layout's cube and tables."),
+        Column("results", "text", "The folder with this test's tables; the cube is beside it."),
     ),
 )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from isoshift.lazy import load
+from isoshift.usage.design import Design
 from isoshift.usage.engine import Arrays, Findings, Passes, by_name
 from isoshift.usage.genes import part_of
 from isoshift.usage.plan import UsagePlan
@@ -28,7 +29,7 @@ MOST_GENES_A_TASK = 200
 
 def announce(plan: UsagePlan) -> None:
     """Refuse what the protocol cannot do, and say what it costs and what it gets wrong."""
-    _refuse_unsuitable(plan)
+    refuse_unsuitable(plan.design, plan.options.models)
     options, genes = plan.options, len(plan.genes.gene_ids)
     training = sum(training_size(size) for size in plan.design.group_sizes)
     cells = np.diff(plan.genes.bounds) * training
@@ -64,9 +65,11 @@ def published_tables(
     return assemble_tables(plan, findings, admitted, fits)
 
 
-def _refuse_unsuitable(plan: UsagePlan) -> None:
-    design, instead = plan.design, "or use the default protocol"
-    if foreign := [name for name in plan.options.models if name not in MODELS]:
+def refuse_unsuitable(
+    design: Design, models: tuple[str, ...], instead: str = "or use the default protocol"
+) -> None:
+    """Needs no cube, so it can come before counting."""
+    if foreign := [name for name in models if name not in MODELS]:
         raise IsoshiftError(
             f"the published protocol has no model {foreign[0]}; "
             f"choose from {', '.join(MODELS)}, {instead}"

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from isoshift.usage.published.models.interface import Fold, Model, Setting
-from isoshift.usage.published.models.tree_kernels import boost, ranked_columns
+from isoshift.usage.published.models.tree_kernels import boost, rank_windows
 
 GRID = {
     "nrounds": (50, 100, 150),
@@ -29,16 +29,16 @@ def fit(
     fold: Fold, settings: list[Setting], random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """A window's importance is its gain. Settings that differ in rounds alone share a booster."""
-    columns, ranked = ranked_columns(fold.values, len(fold.labels))
+    values, ranked = rank_windows(fold.values, len(fold.labels))
     boosters = defaultdict(list)
     for index, setting in enumerate(settings):
         boosters[tuple(setting[name] for name in GRID if name != "nrounds")].append(index)
     scores = np.zeros((len(settings), len(fold.values)))
     for (depth, eta, colsample, subsample), members in boosters.items():
         rounds = np.array([settings[index]["nrounds"] for index in members])
-        tries = max(1, int(np.float32(colsample) * np.float32(len(columns))))
+        tries = max(1, int(np.float32(colsample) * np.float32(len(ranked))))
         margins = np.zeros((rounds.max() + 1, len(fold.values)))
-        gains = boost(columns, ranked, fold.labels, depth, eta, tries, subsample, random, margins)
+        gains = boost(values, ranked, fold.labels, depth, eta, tries, subsample, random, margins)
         scores[members] = margins[rounds]
     return scores, gains
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from isoshift.usage.published.models.interface import Fold, Model, Setting
-from isoshift.usage.published.models.tree_kernels import grow_forest, ranked_columns
+from isoshift.usage.published.models.tree_kernels import grow_forest, rank_windows
 
 TREES = 500
 MANY_WINDOWS = 500
@@ -25,11 +25,11 @@ def fit(
     fold: Fold, settings: list[Setting], random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """A window's importance is the Gini impurity that its splits remove."""
-    columns, ranked = ranked_columns(fold.values, len(fold.labels))
+    values, ranked = rank_windows(fold.values, len(fold.labels))
     scores = np.zeros((len(settings), len(fold.values)))
     for setting, own in zip(settings, scores, strict=True):
-        tries, random_cuts = min(setting["mtry"], len(columns)), setting["splitrule"] != "gini"
-        gains = grow_forest(columns, ranked, fold.labels, TREES, tries, random_cuts, random, own)
+        tries, random_cuts = min(setting["mtry"], len(ranked)), setting["splitrule"] != "gini"
+        gains = grow_forest(values, ranked, fold.labels, TREES, tries, random_cuts, random, own)
     return scores / TREES, gains
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit, uint32, uint64
 
+LANES = 32
 ROW_BITS = 16
 ROW_MASK = 2**ROW_BITS - 1
 
@@ -26,18 +27,19 @@ class Rules(NamedTuple):
     rate: float
 
 
-def ranked_columns(values: np.ndarray, training: int) -> tuple[np.ndarray, np.ndarray]:
-    """The (window, sample) values, and each window's training rows in order, under their ranks."""
-    columns = np.ascontiguousarray(values.T, np.float32)
-    order = np.argsort(columns[:, :training], axis=1, kind="stable")
+def rank_windows(values: np.ndarray, training: int) -> tuple[np.ndarray, np.ndarray]:
+    """The values, padded, and each window's training rows in order, under their ranks."""
+    columns = values[:training].T.astype(np.float32)
+    order = np.argsort(columns, axis=1, kind="stable")
     ordered = np.take_along_axis(columns, order, axis=1)
     ranks = np.cumsum(np.diff(ordered, axis=1, prepend=ordered[:, :1]) > 0, axis=1)
-    return columns, np.ascontiguousarray(ranks << ROW_BITS | order, np.uint32)
+    padded = np.pad(values, [(0, 0), (0, -len(columns) % LANES)])
+    return padded.astype(np.float32, "C"), (ranks << ROW_BITS | order).astype(np.uint32, "C")
 
 
 @kernel
 def grow_forest(
-    columns: np.ndarray,
+    values: np.ndarray,
     ranked: np.ndarray,
     labels: np.ndarray,
     trees: int,
@@ -48,21 +50,21 @@ def grow_forest(
 ) -> np.ndarray:
     """Add each tree's vote, from -1 to 1, to `votes`. Returns the windows' gains."""
     rules = Rules(len(labels), tries, random_cuts, 0.0, 1.0, -1.0, 1.0)
-    windows, gains = np.arange(len(columns)), np.zeros(len(columns))
-    lists = np.empty((len(columns), len(labels) + 1), np.uint32)
+    windows, gains = np.arange(len(ranked)), np.zeros(len(ranked))
+    lists = np.empty((len(ranked), len(labels) + 1), np.uint32)
     for _ in range(trees):
         loads = np.zeros((len(labels), 2))
         for _ in range(len(labels)):
             row = int(random.random() * len(labels))
             loads[row, 0] += 1 if labels[row] else -1
             loads[row, 1] += 1
-        _grow(columns, ranked, windows, loads, rules, random, lists, votes, gains)
+        _grow(values, ranked, windows, loads, rules, random, lists, votes, gains)
     return gains
 
 
 @kernel
 def boost(
-    columns: np.ndarray,
+    values: np.ndarray,
     ranked: np.ndarray,
     labels: np.ndarray,
     depth: int,
@@ -74,8 +76,8 @@ def boost(
 ) -> np.ndarray:
     """Fill in the (round, sample) `margins` from their first row. Returns the windows' gains."""
     rules = Rules(depth, tries, False, 1.0, 1.0, 1e-6, eta)
-    windows, gains = np.arange(len(columns)), np.zeros(len(columns))
-    lists = np.empty((len(columns), len(labels) + 1), np.uint32)
+    windows, gains = np.arange(len(ranked)), np.zeros(len(ranked))
+    lists = np.empty((len(ranked), len(labels) + 1), np.uint32)
     loads = np.zeros((len(labels), 2))
     for number in range(1, len(margins)):
         margin = margins[number]
@@ -87,7 +89,7 @@ def boost(
             loads[row, 0] = drawn * (labels[row] - chance)
             loads[row, 1] = drawn * chance * (1 - chance)
         _draw(windows, tries, random)
-        _grow(columns, ranked, windows[:tries], loads, rules, random, lists, margin, gains)
+        _grow(values, ranked, windows[:tries], loads, rules, random, lists, margin, gains)
     return gains
 
 
@@ -101,7 +103,7 @@ def _draw(windows: np.ndarray, count: int, random: np.random.Generator) -> None:
 
 @kernel
 def _grow(
-    columns: np.ndarray,
+    values: np.ndarray,
     ranked: np.ndarray,
     windows: np.ndarray,
     loads: np.ndarray,
@@ -117,6 +119,7 @@ def _grow(
     Random cuts need no order, so for them the first window's list serves all.
     """
     everyone, spare = np.empty(len(scores), np.uint32), np.empty(len(scores), np.uint32)
+    sums = np.empty((4, values.shape[1]), np.float32)
     goes_left = np.zeros(len(scores), np.uint8)
     for row in range(len(scores)):
         everyone[row] = row
@@ -133,13 +136,18 @@ def _grow(
         if _can_split(pull, weight, depth, rules):
             if rules.ridge == 0:
                 _draw(windows, rules.tries, random)
-            for window in windows[: rules.tries]:
+            tried = windows[: rules.tries]
+            if rules.random_cuts:
+                _random_cuts(values, lists[first_window, start:stop], loads, tried, random, sums)
+            for window in tried:
                 if rules.random_cuts:
-                    own = lists[first_window, start:stop]
-                    merit, cut = _random_cut(columns[window], own, loads, pull, weight, random)
+                    cut, left_pull, left = sums[0, window], sums[1, window], sums[2, window]
+                    if left == 0 or left == weight:
+                        continue
+                    merit = left_pull**2 / left + (pull - left_pull) ** 2 / (weight - left)
                 else:
                     own = lists[window, start:stop]
-                    merit, cut = _best_cut(columns[window], own, loads, pull, weight, rules, best)
+                    merit, cut = _best_cut(values[:, window], own, loads, pull, weight, rules, best)
                 if merit > best:
                     best, best_window, best_cut = merit, window, cut
         if best_window < 0:
@@ -149,7 +157,7 @@ def _grow(
             continue
         gains[best_window] += best - parent
         for row in everyone[first:last]:
-            goes_left[row] = columns[best_window, row] < best_cut
+            goes_left[row] = values[row, best_window] < best_cut
         divide = first + _partition(everyone[first:last], goes_left, spare)
         middle, left_pull, left_weight = start, 0.0, 0.0
         for entry in lists[first_window, start:stop]:
@@ -227,25 +235,33 @@ def _best_cut(
 
 
 @kernel
-def _random_cut(
-    column: np.ndarray,
+def _random_cuts(
+    values: np.ndarray,
     entries: np.ndarray,
     loads: np.ndarray,
-    pull: float,
-    weight: float,
+    tried: np.ndarray,
     random: np.random.Generator,
-) -> tuple[float, float]:
-    low = high = column[entries[0] & uint32(ROW_MASK)]
-    for entry in entries:
-        value = column[entry & uint32(ROW_MASK)]
-        low, high = min(low, value), max(high, value)
-    cut = high - random.random() * (np.float64(high) - low)
-    left_pull = left = 0.0
+    sums: np.ndarray,
+) -> None:
+    """Fill `sums` with each tried window's cut, and the pull and weight to its left.
+
+    Doing all windows at once, in vector registers, is faster than doing a few in turn.
+    """
+    cuts, pulls, weights, lows = sums[0], sums[1], sums[2], sums[3]
+    for window in range(len(cuts)):
+        cuts[window], pulls[window], weights[window], lows[window] = -1e30, 0, 0, 1e30
     for entry in entries:
         row = entry & uint32(ROW_MASK)
-        is_left = column[row] < cut
-        left_pull += is_left * loads[row, 0]
-        left += is_left * loads[row, 1]
-    if left == 0 or left == weight:
-        return -2.0, cut
-    return left_pull**2 / left + (pull - left_pull) ** 2 / (weight - left), cut
+        for window in range(len(cuts)):
+            value, low, high = values[row, window], lows[window], cuts[window]
+            lows[window] = value if value < low else low
+            cuts[window] = value if value > high else high
+    for window in tried:
+        cuts[window] -= random.random() * (cuts[window] - lows[window])
+    for entry in entries:
+        row = entry & uint32(ROW_MASK)
+        pull, weight = np.float32(loads[row, 0]), np.float32(loads[row, 1])
+        for window in range(len(cuts)):
+            is_left = np.float32(values[row, window] < cuts[window])
+            pulls[window] += is_left * pull
+            weights[window] += is_left * weight
