@@ -46,7 +46,7 @@ def test_labels_come_from_best_hits(client, make, tmp_path):
         out=tmp_path / "out",
         damaged_copies=0,
     )
-    labels = pd.read_csv(tmp_path / "out/labels.tsv", sep="\t").fillna("")
+    labels = pd.read_csv(tmp_path / "out/labels.tsv", sep="\t", keep_default_na=False)
     assert labels.gene.tolist() == ["G1", "G1", "G2", "", "", "", "G6", ""]
     assert labels.family[:3].tolist() == ["G1"] * 3
     assert labels.status[[3, 4, 5, 7]].tolist() == ["weak_hit", "ambiguous", "no_hit", "no_protein"]

@@ -14,9 +14,9 @@ EVIDENCE = [
 ]
 # No single pair is trusted beyond about 400 to 1.
 MOST_LOG_ODDS = 6
-# Fusing two genes does more harm than splitting one: a toss-up counts against joining, and
-# evidence against counts several times, since paralogs too can share an exact stretch.
-JOINING_MARGIN = 0.5
+# Fusing two genes does more harm than splitting one. So a pair speaks for joining only at odds of
+# 4 to 1, as an isoform call needs, and evidence against counts several times.
+JOINING_MARGIN = 1.4
 WEIGHT_AGAINST = 4
 CONTEXT_SHARE = 0.8
 # About an E-value of 1e-10 in a proteome.
