@@ -11,6 +11,12 @@ _FUNCTIONS = {
     "windows": "isoshift.counting.api:windows",
     "count": "isoshift.counting.api:count",
     "import_": "isoshift.counting.api:import_",
+    "report": "isoshift.report",
+    "plot": "isoshift.report.api:plot",
+    "compare": "isoshift.compare",
+    "enrich": "isoshift.compare.api:enrich",
+    "sweep": "isoshift.compare.api:sweep",
+    "status": "isoshift.run_status:status",
     "simulate": "isoshift.simulate",
     "pairs": "isoshift.pairs",
 }

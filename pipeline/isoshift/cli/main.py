@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from isoshift.lazy import load
+from isoshift_cluster.credentials import without_credentials
 from isoshift_schemas import __version__
 from isoshift_schemas.errors import IsoshiftError
 
@@ -19,6 +20,12 @@ COMMANDS = {
     "count": "isoshift.cli.counting:count",
     "import": "isoshift.cli.counting:import_",
     "test": "isoshift.cli.usage:test",
+    "report": "isoshift.cli.reporting:report",
+    "plot": "isoshift.cli.reporting:plot",
+    "compare": "isoshift.cli.comparison:compare",
+    "enrich": "isoshift.cli.comparison:enrich",
+    "sweep": "isoshift.cli.comparison:sweep",
+    "status": "isoshift.cli.status:status",
     "simulate": "isoshift.cli.simulation:simulate",
     "pairs": "isoshift.cli.pairs:pairs",
 }
@@ -61,10 +68,14 @@ def main() -> None:
         _fail("interrupted; run the same command to go on from here", 130)
     except IsoshiftError as error:
         _fail(str(error))
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:
+        problem = load("isoshift_cluster.storage:storage_problem")(error)
+        if problem is None:
+            raise
+        _fail(problem)
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    click.echo(f"isoshift: error: {' '.join(message.splitlines())}", err=True)
+    line = without_credentials(" ".join(message.splitlines()))
+    click.echo(f"isoshift: error: {line}", err=True)
     sys.exit(status)

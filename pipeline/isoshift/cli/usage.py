@@ -7,7 +7,7 @@ import click
 from isoshift.cli.counting import annotation_option
 from isoshift.cli.parameters import options_of, path_option
 from isoshift.counting.options import CountOptions, WindowOptions
-from isoshift.options import ComputeOptions
+from isoshift.options import ComputeOptions, DryRunOptions
 from isoshift.usage.options import DesignOptions, ModelOptions
 
 results_option = path_option("--out", "DIR", "The folder for the results.")
@@ -17,7 +17,7 @@ results_option = path_option("--out", "DIR", "The folder for the results.")
 @path_option("--samples", "SHEET", "Sample sheet with the columns sample, group and bam.")
 @annotation_option
 @results_option
-@options_of(DesignOptions, ModelOptions, WindowOptions, CountOptions, ComputeOptions)
+@options_of(DesignOptions, ModelOptions, WindowOptions, CountOptions, ComputeOptions, DryRunOptions)
 def run(samples: str, annotation: str, out: str, **options: Any) -> None:
     """From BAMs to a gene list: count, test and report.
 
@@ -32,7 +32,7 @@ def run(samples: str, annotation: str, out: str, **options: Any) -> None:
 @click.argument("cube", metavar="CUBE")
 @path_option("--samples", "SHEET", "Sample sheet with the columns sample and group.")
 @results_option
-@options_of(DesignOptions, ModelOptions, ComputeOptions)
+@options_of(DesignOptions, ModelOptions, ComputeOptions, DryRunOptions)
 def test(cube: str, samples: str, out: str, **options: Any) -> None:
     """Test a cube's genes for differential isoform usage.
 

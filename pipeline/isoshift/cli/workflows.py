@@ -5,43 +5,72 @@ from typing import Any
 
 import pandas as pd
 
-from isoshift.counting.execution import count_layouts
 from isoshift.counting.options import CountOptions, WindowOptions
 from isoshift.cube.store import open_cube
+from isoshift.estimates.steps import announce
+from isoshift.estimates.usage import testing_steps
 from isoshift.inputs.sample_sheet import SheetSource, read_sample_sheet
-from isoshift.options import ComputeOptions, split_options
+from isoshift.options import ComputeOptions, DryRunOptions, split_options
+from isoshift.report.api import report
 from isoshift.usage.api import run_test
 from isoshift.usage.design import make_design
 from isoshift.usage.options import DesignOptions, ModelOptions
 from isoshift.usage.plan import plan_test
 from isoshift_cluster.client import connect
+from isoshift_cluster.runs import owning
 from isoshift_cluster.storage import Location, locate
 
 
 def test(cube: Location, samples: SheetSource, out: Location, **options: Any) -> pd.DataFrame:
-    """Test a cube's genes for differential isoform usage. Returns the table in `genes.tsv`."""
-    chosen = split_options(options, DesignOptions, ModelOptions, ComputeOptions)
+    """Test a cube's genes for differential isoform usage. Returns the table in `genes.tsv`.
+
+    Options: `DesignOptions`, `ModelOptions`, `ComputeOptions`, `dry_run`.
+    """
+    *chosen, dry = split_options(
+        options, DesignOptions, ModelOptions, ComputeOptions, DryRunOptions
+    )
     design_options, model_options, compute = chosen
-    sheet = read_sample_sheet(samples)
+    sheet, folder = read_sample_sheet(samples), locate(out)
     design = make_design(sheet, design_options)
     plan = plan_test(open_cube(cube), sheet, design, model_options, compute.seed)
-    with connect(compute.cluster, compute.workers) as client:
-        return run_test(plan, sheet, locate(out), client, *chosen)
+    if dry.dry_run:
+        return announce(testing_steps(plan))
+    with owning(folder, "test"):
+        with connect(compute.cluster, compute.workers) as client:
+            genes = run_test(plan, sheet, folder, client, *chosen)
+        report(folder)
+    return genes
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # Keeps pytest off it in users' suites.
 
 
 def run(samples: SheetSource, annotation: Location, out: Location, **options: Any) -> pd.DataFrame:
-    """Count the sheet's BAMs into `out/cube.zarr`, and test it. Returns the gene table."""
-    chosen = split_options(
-        options, DesignOptions, ModelOptions, WindowOptions, CountOptions, ComputeOptions
-    )
+    """Count the sheet's BAMs into `out/cube.zarr`, and test it. Returns the gene table.
+
+    Options: those of `count` and of `test`.
+    """
+    # Late, so that `test` does not wait for the libraries that read alignments.
+    from isoshift.counting.execution import count_layouts
+    from isoshift.estimates.counting import counting_steps
+
+    kinds = (DesignOptions, ModelOptions, WindowOptions, CountOptions, ComputeOptions)
+    *chosen, dry = split_options(options, *kinds, DryRunOptions)
     design_options, model_options, layout, counting, compute = chosen
     sheet, folder = read_sample_sheet(samples), locate(out)
     design = make_design(sheet, design_options)
-    with connect(compute.cluster, compute.workers) as client:
-        cubes: dict[Location, WindowOptions] = {folder / "cube.zarr": layout}
-        [cube] = count_layouts(sheet, annotation, cubes, counting, replace(compute, cluster=None))
+    cube_path = folder / "cube.zarr"
+    if dry.dry_run:
+        steps, cube = counting_steps(sheet, annotation, cube_path, layout, counting)
         plan = plan_test(cube, sheet, design, model_options, compute.seed)
-        return run_test(plan, sheet, folder, client, *chosen)
+        return announce(steps + testing_steps(plan))
+    with owning(folder, "run"):
+        with connect(compute.cluster, compute.workers) as client:
+            in_this_cluster = replace(compute, cluster=None)
+            [cube] = count_layouts(
+                sheet, annotation, {cube_path: layout}, counting, in_this_cluster
+            )
+            plan = plan_test(cube, sheet, design, model_options, compute.seed)
+            genes = run_test(plan, sheet, folder, client, *chosen)
+        report(folder)
+    return genes

@@ -34,7 +34,7 @@ def read_range(path: UPath, start: int, stop: int) -> bytes:
 
 
 def _fetch(path: UPath, start: int, stop: int) -> bytes:
-    content = path.fs.cat_file(path.path, start, stop)
+    content = path.fs.cat_file(path.path, start=start, end=stop)
     if len(content) != stop - start:
         raise OSError(f"got {len(content)} of the {stop - start} bytes from byte {start}")
     return content

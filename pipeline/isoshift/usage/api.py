@@ -7,17 +7,22 @@ import pandas as pd
 from distributed import Client
 from upath import UPath
 
+from isoshift.compare.importance import importance_tables
 from isoshift.inputs.sample_sheet import SampleSheet
+from isoshift.lazy import load
 from isoshift.options import Options
 from isoshift.outputs import conform, write_json, write_table
 from isoshift.provenance import provenance
 from isoshift.usage.artefacts import MIN_GENES, tracking_groups
-from isoshift.usage.engine import Findings, find
+from isoshift.usage.engine import Findings, Passes, find
+from isoshift.usage.events.api import describe_calls
 from isoshift.usage.genes import Kind
+from isoshift.usage.options import PUBLISHED
 from isoshift.usage.plan import UsagePlan
 from isoshift.usage.tables import make_tables
 from isoshift_cluster.workspace import Workspace
-from isoshift_schemas.usage_tables import FORMAT_VERSION, GENES, Status
+from isoshift_schemas.errors import IsoshiftError
+from isoshift_schemas.usage_tables import FORMAT_VERSION, GENES, WINDOWS, Status
 
 log = logging.getLogger("isoshift")
 
@@ -29,14 +34,23 @@ def run_test(
 ) -> pd.DataFrame:
     """Write the results and return the gene table. `options` are only recorded."""
     workspace = Workspace(out / ".work")
-    findings = find(plan, client, workspace)
-    tables = make_tables(plan, findings)
+    passes = Passes(client, workspace, plan.key)
+    findings = find(plan, passes)
+    if plan.options.protocol == PUBLISHED:
+        tables = load("isoshift.usage.published.protocol:published_tables")(plan, findings, passes)
+    else:
+        tables = make_tables(plan, findings)
+    tables |= importance_tables(tables[WINDOWS], tables[GENES], plan.options.fdr, plan.cube.exons)
     summary = _summary(plan, findings, tables[GENES])
+    if not plan.cube.is_unchanged():
+        workspace.discard()
+        raise IsoshiftError(f"{plan.cube.path}: another run changed it meanwhile; run this again")
     # The record goes first and comes back last: with it, the folder holds one whole run.
-    for name in (PROVENANCE, *(table.file_name for table in tables)):
+    for name in (PROVENANCE, "report.html", *(table.file_name for table in tables)):
         (out / name).unlink(missing_ok=True)
     for table, frame in reversed(tables.items()):
         write_table(frame, table, out)
+    describe_calls(plan, findings, tables, passes, out)
     inputs = {str(plan.cube.path): plan.cube.identity, sheet.name: sheet.fingerprint}
     record = provenance("test", inputs, *options)
     write_json({"format_version": FORMAT_VERSION, **record, "summary": summary}, out / PROVENANCE)
@@ -46,15 +60,15 @@ def run_test(
 
 
 def _summary(plan: UsagePlan, findings: Findings, genes: pd.DataFrame) -> dict[str, Any]:
-    design = plan.design
+    design, published = plan.design, plan.options.protocol == PUBLISHED
     return {
         "groups": dict(zip(design.group_names, design.group_sizes.tolist(), strict=True)),
-        "models": list(plan.models),
-        "test": "moderated" if design.has_few_labelings else "permutation",
+        "models": list(plan.options.models if published else plan.models),
+        "test": PUBLISHED if published else plan.test,
         "statuses": genes["status"].value_counts().to_dict(),
         "called": int((genes["q_value"] < plan.options.fdr).sum()),
-        "artefacts_removed": bool(findings.libraries.artefacts.any()),
-        "artefacts_tracking_groups": tracking_groups(findings.libraries, design.group),
+        "artefacts_removed": bool(findings.libraries.artefacts.any()) and not published,
+        "artefacts_tracking_groups": tracking_groups(findings.libraries, design),
     }
 
 
@@ -64,7 +78,8 @@ def _log_summary(plan: UsagePlan, summary: dict[str, Any]) -> None:
         remedy = "it was kept out of the calls" if removed else "it may cause calls"
         log.warning("%s differs between the groups; %s (see sample_qc.tsv)", name, remedy)
     has_windows = (plan.genes.features["kind"] == Kind.EXON).any()
-    if plan.options.remove_artefacts and has_windows and not removed:
+    wanted = plan.options.remove_artefacts and plan.options.protocol != PUBLISHED
+    if wanted and has_windows and not removed:
         log.warning("library artefacts were not removed: that takes %d expressed genes", MIN_GENES)
     statuses = dict(summary["statuses"])
     tested = statuses.pop(Status.TESTED, 0)

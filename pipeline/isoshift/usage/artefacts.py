@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import fdtrc
 
+from isoshift.usage.design import Design
 from isoshift.usage.genes import Gene, Kind
 
 ARTEFACTS = ("three_prime_bias", "intronic_background", "flanking_background")
@@ -74,18 +74,13 @@ def judge_libraries(readings: np.ndarray, remove_artefacts: bool) -> Libraries:
     return Libraries(measured, np.nan_to_num(measured) * remove_artefacts, weights)
 
 
-def tracking_groups(libraries: Libraries, group: np.ndarray) -> list[str]:
-    """The artefacts whose group means differ, by a one-way analysis of variance."""
-    sizes = np.bincount(group)
-    df_between, df_within = len(sizes) - 1, len(group) - len(sizes)
-    tracking = []
-    for name, values in zip(ARTEFACTS, libraries.measured.T, strict=True):
-        means = np.bincount(group, values) / sizes
-        within = np.square(values - means[group]).sum() + 1e-12
-        if df_within and np.ptp(means) > NOTABLE:
-            ratio = sizes @ means**2 / df_between / (within / df_within)
-            tracking += [name] * int(fdtrc(df_between, df_within, ratio) < 0.02)
-    return tracking
+def tracking_groups(libraries: Libraries, design: Design) -> list[str]:
+    """The artefacts whose group means differ."""
+    return [
+        name
+        for name, values in zip(ARTEFACTS, libraries.measured.T, strict=True)
+        if np.ptp(values @ design.averaging) > NOTABLE and design.difference_p_value(values) < 0.02
+    ]
 
 
 def _robust_mean(values: np.ndarray, variances: np.ndarray) -> np.ndarray:

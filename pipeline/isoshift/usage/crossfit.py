@@ -7,7 +7,7 @@ from isoshift.usage.artefacts import Libraries
 from isoshift.usage.design import Design, centre_within
 from isoshift.usage.genes import Gene
 from isoshift.usage.models.interface import Fit
-from isoshift.usage.residuals import residuals_of
+from isoshift.usage.residuals import Residuals, residuals_of
 from isoshift.usage.thinning import thin_to_equal_depth
 
 FOLDS = 5
@@ -63,6 +63,13 @@ def classifier_values(
     )
     usable = np.flatnonzero((doubt < MAX_DOUBT_IN_ERRORS * error) & thinned.counts.any(axis=1))
     return np.ascontiguousarray(values[usable].T), usable
+
+
+def is_uneven(residuals: Residuals, design: Design) -> bool:
+    """Whether one group is noisier across the gene, which skews it in a way that trees can see."""
+    squares = np.square(residuals.values)
+    noise = np.sqrt(squares / (squares.mean(axis=1, keepdims=True) + 1e-12)).mean(axis=0)
+    return design.difference_p_value(noise) < 0.05
 
 
 def deal_folds(labels: np.ndarray, block: np.ndarray, random: np.random.Generator) -> np.ndarray:

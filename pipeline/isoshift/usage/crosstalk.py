@@ -13,7 +13,7 @@ from isoshift.usage.genes import GeneBlock, is_mature
 
 MARGIN = 1.5
 """The shares below are rough, and a false call costs more than a lost one."""
-NEIGHBOUR_IN_EXON, NEIGHBOUR_ELSEWHERE = 0.03, 0.3
+NEIGHBOUR_IN_EXON, NEIGHBOUR_ELSEWHERE = 0.15, 0.3
 """What a neighbour may add outside its exons, as a share of its exonic coverage."""
 STRAY_IN_EXON, STRAY_ELSEWHERE = 0.003, 0.02
 """The least share of a window's reads that is taken to come from no gene."""
@@ -52,9 +52,13 @@ def doubt_of_windows(
         features["end"][window] >= first[neighbour]
     )
     spill = np.where(mature[window], NEIGHBOUR_IN_EXON, NEIGHBOUR_ELSEWHERE) * exonic[neighbour]
-    room = spill / density[window]
+    room = touches * np.minimum(spill / density[window], 1)
+    # The neighbour's reads count towards the gene's own depth, and so hide part of the change.
+    exon_reads = mean_counts[window] * mature[window]
+    foreign = np.bincount(pair, room * exon_reads) / (np.bincount(pair, exon_reads) + 1e-9)
+    change = change / (1 - 0.8 * foreign)
     # Outside both genes' exons, an isoform that shifts could be either's.
-    leak = touches * np.minimum(room, 1) * np.maximum(change[pair], ~mature[window])
+    leak = room * np.maximum(change[pair], ~mature[window])
     return MARGIN * (doubt + np.bincount(window, leak, len(doubt)))
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln
+from scipy.special import fdtrc, gammaln
 
 from isoshift.inputs.sample_sheet import SampleSheet
 from isoshift.inputs.tables import MISSING, parse_numbers
@@ -49,6 +49,21 @@ class Design:
         cells = np.bincount(self.block * len(self.group_names) + self.group)
         ways = gammaln(np.bincount(self.block) + 1).sum() - gammaln(cells + 1).sum()
         return bool(ways < np.log(MIN_LABELINGS))
+
+    @cached_property
+    def averaging(self) -> np.ndarray:
+        """The (sample, group) matrix that turns samples' values into group means."""
+        return (np.eye(len(self.group_names))[self.group] / self.group_sizes).astype(np.float32)
+
+    def difference_p_value(self, values: np.ndarray) -> float:
+        """A one-way analysis of variance of a value for each sample."""
+        means = values @ self.averaging
+        df_between, df_within = len(means) - 1, len(values) - len(means)
+        if df_within == 0:
+            return 1.0
+        between = self.group_sizes @ (means - values.mean()) ** 2 / df_between
+        within = np.square(values - means[self.group]).sum() / df_within
+        return float(fdtrc(df_between, df_within, between / (within + 1e-12)))
 
     def indicators(self, labels: np.ndarray) -> np.ndarray:
         """(..., sample, group - 1): a column for each group but the first."""

@@ -61,8 +61,8 @@ def by_name(blocks: list[GeneBlock]) -> dict[str, GeneBlock]:
     return {f"{block.first_gene}+{len(block.gene_ids)}": block for block in blocks}
 
 
-def find(plan: UsagePlan, client: Client, workspace: Workspace) -> Findings:
-    passes, design = Passes(client, workspace, plan.key), plan.design
+def find(plan: UsagePlan, passes: Passes) -> Findings:
+    design = plan.design
     gauged = min(MOST_GAUGED_GENES, GAUGED_CELLS / len(design.samples)) / len(plan.genes.gene_ids)
     survey_job = SurveyJob(plan.source, design, gauged)
     survey = passes.run("surveying", survey_block, by_name(plan.survey_blocks()), survey_job)

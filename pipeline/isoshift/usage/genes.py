@@ -135,7 +135,7 @@ def read_genes(block: GeneBlock, source: Source) -> Iterator[Gene]:
     """Each gene with its windows, and then those of its junctions that are more than noise."""
     start, stop = int(block.features["row"][0]), int(block.features["row"][-1]) + 1
     counts = read_counts(source.cube, start, stop)[source.rows]
-    junctions = _Junctions(source, start, stop) if source.has_junctions else None
+    junctions = JunctionFeatures(source, start, stop) if source.has_junctions else None
     for index, gene_id in enumerate(block.gene_ids):
         own = slice(*block.bounds[index : index + 2])
         own_counts = np.ascontiguousarray(counts[:, own].T, np.float32)
@@ -143,7 +143,7 @@ def read_genes(block: GeneBlock, source: Source) -> Iterator[Gene]:
         yield junctions.add_to(gene) if junctions else gene
 
 
-class _Junctions:
+class JunctionFeatures:
     def __init__(self, source: Source, start: int, stop: int) -> None:
         frame, counts = read_junctions(source.cube, start, stop)
         self.counts = counts.T.tocsr()[:, source.rows]

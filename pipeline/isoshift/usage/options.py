@@ -4,7 +4,12 @@ from dataclasses import dataclass
 
 from isoshift.options import Options, option
 from isoshift.usage.models import CLASSIFIERS, SCAN
-from isoshift_schemas.errors import IsoshiftError
+
+DEFAULT, PUBLISHED = "default", "published"
+USUAL_MODELS = {
+    DEFAULT: (SCAN, "elastic-net", "xgboost"),
+    PUBLISHED: ("logistic", "elastic-net", "random-forest", "xgboost"),
+}
 
 
 @dataclass(frozen=True)
@@ -21,10 +26,15 @@ class DesignOptions(Options):
 @dataclass(frozen=True)
 class ModelOptions(Options):
     models: tuple[str, ...] = option(
-        (SCAN, "elastic-net", "xgboost"),
-        f"Any of {', '.join([SCAN, *CLASSIFIERS])}.",
+        (),
+        f"Any of {', '.join([SCAN, *CLASSIFIERS])}.  [default: {','.join(USUAL_MODELS[DEFAULT])}]",
         metavar="NAME,...",
         choices=(SCAN, *CLASSIFIERS),
+    )
+    protocol: str = option(
+        DEFAULT,
+        "published repeats Zhang et al. 2022 with their four models, at a far higher cost.",
+        choices=tuple(USUAL_MODELS),
     )
     screen: float = option(
         0.1,
@@ -43,7 +53,6 @@ class ModelOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.models:
-            raise IsoshiftError(f"--models is empty; name at least one, such as {SCAN}")
-        ordered = tuple(name for name in (SCAN, *CLASSIFIERS) if name in self.models)
+        chosen = self.models or USUAL_MODELS[self.protocol]
+        ordered = tuple(name for name in (SCAN, *CLASSIFIERS) if name in chosen)
         object.__setattr__(self, "models", ordered)

@@ -8,12 +8,13 @@ import pandas as pd
 
 from isoshift.cube.store import Cube
 from isoshift.inputs.sample_sheet import SampleSheet
+from isoshift.lazy import load
 from isoshift.provenance import digest
 from isoshift.usage.crossfit import FOLDS, suits_classifiers
 from isoshift.usage.design import Design
 from isoshift.usage.genes import GeneBlock, Source, split_block, whole_cube
 from isoshift.usage.models import SCAN
-from isoshift.usage.options import ModelOptions
+from isoshift.usage.options import PUBLISHED, ModelOptions
 from isoshift_schemas import __version__
 from isoshift_schemas.errors import IsoshiftError
 
@@ -41,6 +42,10 @@ class UsagePlan:
     @property
     def classifiers(self) -> tuple[str, ...]:
         return tuple(name for name in self.models if name != SCAN)
+
+    @property
+    def test(self) -> str:
+        return "moderated" if self.design.has_few_labelings else "permutation"
 
     @property
     def cpu_seconds(self) -> float:
@@ -80,15 +85,22 @@ def plan_test(
         )
     if len(rows) < len(cube.samples):
         log.info("testing %d of the cube's %d samples", len(rows), len(cube.samples))
-    models = options.models
-    if design.residual_df < 1:
-        log.warning("no replicates: variance cannot be measured, so genes get effect sizes only")
-    if design.residual_df < 1 or not suits_classifiers(design):
-        if models != (SCAN,):
-            log.info("too few samples for classifiers: the scan runs alone")
-        models = (SCAN,)
-    if design.has_few_labelings and design.residual_df >= 1:
-        log.info("few samples: using the moderated test, which shares variance across genes")
+    models = (SCAN,) if options.protocol == PUBLISHED else _suitable_models(design, options)
     key = digest(__version__, cube.identity, design, options, seed)
     source = Source(cube.path, rows, cube.has_junctions)
-    return UsagePlan(cube, design, options, models, seed, source, whole_cube(cube.windows), key)
+    plan = UsagePlan(cube, design, options, models, seed, source, whole_cube(cube.windows), key)
+    if options.protocol == PUBLISHED:
+        load("isoshift.usage.published.protocol:announce")(plan)
+    return plan
+
+
+def _suitable_models(design: Design, options: ModelOptions) -> tuple[str, ...]:
+    if design.residual_df < 1:
+        log.warning("no replicates: variance cannot be measured, so genes get effect sizes only")
+        return (SCAN,)
+    if design.has_few_labelings:
+        log.info("few samples: using the moderated test, which shares variance across genes")
+    if options.models != (SCAN,) and not suits_classifiers(design):
+        log.info("too few samples for classifiers: the scan runs alone")
+        return (SCAN,)
+    return options.models

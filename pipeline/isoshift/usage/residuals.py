@@ -18,8 +18,8 @@ DISPERSION = np.array([0.006, 0.04, 0.04, 0.01, 0.01], np.float32)
 SATURATING_DEPTH = 3000
 """Counts at which more of them stop making a sample much more precise."""
 PSEUDOCOUNT = 6
-WHOLE_GENE_VARIANCE = np.array([1.0, 0.003, 0.1, 0.1])
-"""Of a sample's level, 3' slope, intronic and flanking background in one gene."""
+WHOLE_GENE_VARIANCE = np.array([1.0, 0.05, 0.1, 0.1, 0.02])
+"""Of a sample's level in one gene, of each of the `loadings`, and of the `tilt`."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class Residuals:
     """The coverage of a usual window outside the exons."""
     loadings: np.ndarray
     """(feature, artefact): how each artefact is expected to move each feature."""
+    tilt: np.ndarray
+    """How 3' bias would move the background, which it does in some libraries and not in others."""
 
     @property
     def clarity(self) -> np.ndarray:
@@ -60,7 +62,7 @@ class Residuals:
 
     def trends(self) -> tuple[np.ndarray, np.ndarray]:
         """(feature, trend) shapes, and the (trend, feature) matrix that fits them."""
-        trends = np.column_stack([np.ones(len(self.loadings)), self.loadings])
+        trends = np.column_stack([np.ones(len(self.loadings)), self.loadings, self.tilt])
         weighted = trends.T / self.variance
         fit = np.linalg.solve(weighted @ trends + np.diag(1 / WHOLE_GENE_VARIANCE), weighted)
         return trends.astype(np.float32), fit.astype(np.float32)
@@ -120,6 +122,7 @@ def residuals_of(
         coverage=coverage,
         background=background,
         loadings=loadings,
+        tilt=position * outside * unspliced,
     )
 
 

@@ -21,14 +21,13 @@ class SurveyJob:
 def survey_block(block: GeneBlock, job: SurveyJob) -> Part:
     genes = list(read_genes(block, replace(job.source, has_junctions=False)))
     depths = np.array([gene.depth for gene in genes])
-    averaging = np.eye(len(job.design.group_names))[job.design.group] / job.design.group_sizes
     deepest = np.argsort(-depths.sum(axis=1), kind="stable")
     chosen = deepest[: int(np.ceil(job.gauged_share * len(genes)))]
     readings = [reading for index in chosen if (reading := gauge(genes[index])) is not None]
     shape = (-1, 2, len(ARTEFACTS) + 1, depths.shape[1])
     return {
         "mean_counts": np.concatenate([gene.counts.mean(axis=1) for gene in genes]),
-        "group_depths": depths @ averaging,
+        "group_depths": depths @ job.design.averaging,
         "library_sizes": depths.sum(axis=0, dtype=float)[None],
         "readings": np.array(readings, np.float32).reshape(shape),
     }

@@ -22,18 +22,20 @@ def make_tables(plan: UsagePlan, findings: Findings) -> dict[Table, pd.DataFrame
     gene_ids = genes["gene_id"].to_numpy()[tested]
 
     by_model = {SCAN: arrays["scan_p"][tested]} if SCAN in plan.models else {}
+    # Where spreads differ, a classifier may claim no more than the test of means does.
+    uneven = arrays["uneven"] | (plan.design.difference_p_value(findings.libraries.weights) < 0.01)
+    floor = np.where(uneven, arrays["scan_p"][:, 0], 0)[tested]
     for index, name in enumerate(plan.classifiers):
-        by_model[name] = pooled_p_values(
-            arrays["auc"][tested, index], arrays["mean_counts"][tested]
-        )
+        pooled = pooled_p_values(arrays["auc"][tested, index], arrays["mean_counts"][tested])
+        pooled[:, 0] = np.maximum(pooled[:, 0], floor)
+        by_model[name] = pooled
     combined = combine(np.column_stack([p[:, 0] for p in by_model.values()]), SCAN in by_model)
     weights = gene_weights(combined, arrays["traits"][tested])
     genes[["p_value", "q_value", "weight"]] = np.nan
     genes.loc[tested, ["p_value", "q_value", "weight"]] = np.column_stack(
         [combined, q_values(combined, weights), weights]
     )
-    test = "moderated" if plan.design.has_few_labelings else "permutation"
-    genes["test"] = genes["status"].map({Status.TESTED.value: test})
+    genes["test"] = genes["status"].map({Status.TESTED.value: plan.test})
 
     models, nulls = [], []
     for name, p_values in by_model.items():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from isoshift.lazy import load
-from isoshift.usage.crossfit import classifier_values, cross_fit, deal_folds
+from isoshift.usage.crossfit import classifier_values, cross_fit, deal_folds, is_uneven
 from isoshift.usage.eligibility import testable
 from isoshift.usage.genes import Gene, GeneBlock, Kind, Source, read_genes
 from isoshift.usage.models import CLASSIFIERS
@@ -52,12 +52,10 @@ def evaluate_block(block: GeneBlock, job: Job) -> Part:
         "traits": np.full((size, 3), np.nan),
         "mean_counts": np.zeros(size),
         "scan_p": np.full((size, labelings), np.nan),
+        "uneven": np.zeros(size, bool),
         "auc": np.full((size, len(job.classifiers), labelings), np.nan),
     }
     features: dict[str, list[np.ndarray]] = defaultdict(list)
-    averaging = (np.eye(len(design.group_names))[design.group] / design.group_sizes).astype(
-        np.float32
-    )
     for index, (gene, status, kept, scan) in enumerate(_scans(block, job)):
         genes["status"][index] = STATUSES.index(status)
         genes["mean_counts"][index] = depth = gene.depth.mean()
@@ -67,6 +65,7 @@ def evaluate_block(block: GeneBlock, job: Job) -> Part:
         if status == Status.TESTED:
             genes["traits"][index] = np.log([scan.promise, depth, kept.sum()])
             importance[kept, 0] = scan.importance
+            genes["uneven"][index] = bool(job.classifiers) and is_uneven(scan.residuals, design)
             importance[kept, 1:] = _test_gene(
                 scan, job, genes["scan_p"][index], genes["auc"][index]
             )
@@ -77,7 +76,7 @@ def evaluate_block(block: GeneBlock, job: Job) -> Part:
         features["gene"].append(np.full(len(usage), gene.number, np.int32))
         for name in ("kind", "row", "start", "end"):
             features[name].append(gene.features[name])
-        features["mean"].append(gene.counts @ averaging)
+        features["mean"].append(gene.counts @ design.averaging)
         features["usage"].append(usage)
         features["importance"].append(importance)
         features["clarity"].append(clarity)

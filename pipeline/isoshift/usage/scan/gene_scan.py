@@ -12,7 +12,7 @@ from isoshift.usage.genes import Gene
 from isoshift.usage.residuals import residuals_of
 from isoshift.usage.scan.permutation import USUAL_PERMUTATIONS, Labelings, Null
 from isoshift.usage.scan.priors import Priors, template_p_values
-from isoshift.usage.scan.scores import Scores, score_templates
+from isoshift.usage.scan.scores import Scores, in_units_of_gene, score_templates
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class GeneScan:
 
     @cached_property
     def scores(self) -> Scores:
-        return score_templates(self.gene.features, self.residuals)
+        scores = score_templates(self.gene.features, self.residuals)
+        return in_units_of_gene(scores, len(self.gene.features)) if self.moderated else scores
 
     @property
     def boost(self) -> np.ndarray:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc
+from scipy.special import chdtrc, erfc, fdtrc
 
 from isoshift.usage.fdr import FOLDS, benjamini_hochberg
 from isoshift.usage.scan.scores import CLASS_WEIGHT
@@ -12,10 +12,12 @@ VARIANCES = 2 ** np.arange(-2.5, 10.1, 0.5)
 """The grid on which a template's true variance lies, in units of the expected one."""
 DEFAULT_PRIOR = np.exp(-np.abs(np.log(VARIANCES / 2)) * 0.7)
 DEFAULT_PRIOR /= DEFAULT_PRIOR.sum()
-DEFAULT_STRENGTH = 5
+DEFAULT_STRENGTH, PARENT_STRENGTH = 200, 5
 """How many templates' worth the default counts for. It is all that a small panel has."""
-MAX_TEMPLATES_A_FIT = 2000
+BINS = 2 ** np.arange(-8, 11, 0.2)
+ROUNDS = 300
 PRIOR_DF = 4
+PRIOR_FINDS = 4
 SMALLEST_P = 1e-300
 
 
@@ -40,7 +42,11 @@ def template_p_values(
         p_values = fdtrc(df_between, df, between / df_between / ((within + PRIOR_DF) / df))
     else:
         posterior = _likelihood(within, df_within) * variance_prior[classes]
-        tails = chdtrc(np.reshape(df_between, (-1, 1)), between[:, None] / VARIANCES)
+        scaled = between[:, None] / VARIANCES
+        if np.all(df_between == 1):  # The same tail, ten times as fast.
+            tails = erfc(np.sqrt(scaled / 2))
+        else:
+            tails = chdtrc(np.reshape(df_between, (-1, 1)), scaled)
         p_values = (posterior * tails).sum(axis=1) / posterior.sum(axis=1)
     return np.maximum(p_values, SMALLEST_P)
 
@@ -67,49 +73,44 @@ def _likelihood(within: np.ndarray, df: np.ndarray | int) -> np.ndarray:
 
 def _learn_variances(classes: np.ndarray, within: np.ndarray, df: np.ndarray) -> np.ndarray:
     """A mixture on the grid for each class, which starts from the one for its noise level."""
-    noise_level = np.unravel_index(np.arange(CLASS_WEIGHT.size), CLASS_WEIGHT.shape)[1]
-    priors = np.empty((CLASS_WEIGHT.size, len(VARIANCES)))
-    for level in range(CLASS_WEIGHT.shape[1]):
-        members = np.flatnonzero(noise_level[classes] == level)
-        parent = _fit_mixture(members, within, df, DEFAULT_PRIOR, 200)
-        parent = 0.8 * parent + 0.2 * DEFAULT_PRIOR
-        for own in np.flatnonzero(noise_level == level):
-            rows = members[classes[members] == own]
-            priors[own] = _fit_mixture(rows, within, df, parent, DEFAULT_STRENGTH)
-    return priors
+    usual_df = int(np.bincount(df).argmax())
+    # Histograms of the observed variances stand in for the templates, however many there are.
+    nearest = np.searchsorted(np.sqrt(BINS[1:] * BINS[:-1]), within / usual_df)
+    cells = (classes * len(BINS) + nearest)[df == usual_df]
+    counts = np.bincount(cells, minlength=CLASS_WEIGHT.size * len(BINS))
+    counts = counts.reshape(*CLASS_WEIGHT.shape, len(BINS))
+    likelihood = _likelihood(BINS * usual_df, usual_df)
+    by_noise = counts.sum(axis=(0, 2), keepdims=True)
+    parents = _fit_mixtures(by_noise, likelihood, DEFAULT_PRIOR, DEFAULT_STRENGTH)
+    return _fit_mixtures(counts, likelihood, parents, PARENT_STRENGTH).reshape(-1, len(VARIANCES))
 
 
-def _fit_mixture(
-    rows: np.ndarray, within: np.ndarray, df: np.ndarray, default: np.ndarray, strength: float
+def _fit_mixtures(
+    counts: np.ndarray, likelihood: np.ndarray, default: np.ndarray, strength: float
 ) -> np.ndarray:
-    step = len(rows) // MAX_TEMPLATES_A_FIT + 1
-    likelihood = _likelihood(within[rows[::step]], df[rows[::step]])
-    prior = default
-    for _ in range(60 if len(rows) else 0):
-        prior = step * prior * ((1 / (likelihood @ prior)) @ likelihood) + strength * default
-        prior /= prior.sum()
+    """Expectation-maximisation, for each of the (..., bin) histograms."""
+    prior = np.broadcast_to(default, (*counts.shape[:-1], len(VARIANCES)))
+    for _ in range(ROUNDS):
+        prior = prior * (counts / (prior @ likelihood.T) @ likelihood) + strength * default
+        prior /= prior.sum(axis=-1, keepdims=True)
     return prior
 
 
 def _learn_weights(
     gene: np.ndarray, classes: np.ndarray, p_values: np.ndarray, boost: np.ndarray
 ) -> np.ndarray:
-    """Scale each class by the share of found genes that it explains, over the share it expected."""
-    default = CLASS_WEIGHT.ravel()
-    if not len(gene):
-        return default
+    """Scale each shape, noise level and prominence by the share of found genes that it explains."""
     gene = np.unique(gene, return_inverse=True)[1]
-    weight = default
-    for _ in range(3):
-        share = weight[classes] * boost
+    weight = CLASS_WEIGHT.copy()
+    for axis in [0, 1, 2] * 2 if len(gene) else []:
+        share = weight.ravel()[classes] * boost
         share /= np.bincount(gene, share)[gene]
-        gene_p = 1 / np.bincount(gene, share / p_values)
-        found = (benjamini_hochberg(gene_p) < 0.2)[gene]
+        found = benjamini_hochberg(1 / np.bincount(gene, share / p_values)) < 0.2
         # Near misses get credit too, or the one best template of each gene would take it all.
-        credit = share * p_values**-0.7 * found
-        credit /= np.maximum(np.bincount(gene, credit), 1e-300)[gene]
-        observed = np.bincount(classes, credit, len(default))
-        expected = np.bincount(classes, share, len(default)) * default / weight
-        expected *= observed.sum() / expected.sum()
-        weight = default * (observed + 1) / (expected + 1)
-    return weight
+        credit = share * p_values**-0.7
+        credit *= (found / np.bincount(gene, credit))[gene]
+        level, levels = np.unravel_index(classes, weight.shape)[axis], weight.shape[axis]
+        observed, expected = (np.bincount(level, own, levels) for own in (credit, share))
+        factor = (observed + PRIOR_FINDS) / (expected * found.mean() + PRIOR_FINDS)
+        weight *= np.expand_dims(factor, [other for other in range(3) if other != axis])
+    return weight.ravel() / weight.mean() * CLASS_WEIGHT.mean()

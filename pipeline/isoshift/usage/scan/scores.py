@@ -1,6 +1,6 @@
 """How strongly each template differs between the groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +16,9 @@ FEATURE_RESPONSE = np.array(
 )
 """(kind, artefact): the spread of one feature's response about the prediction."""
 
+BEND = 0.08
 SANDWICH_DF = 6
+ROUGHNESS_PRIOR_FEATURES = 6
 
 NOISE_EDGES = np.array([0.1, 0.3, 0.6, 0.85])
 PROMINENCE_EDGES = np.array([1.5, 2.5, 5, 15])
@@ -39,6 +41,8 @@ class Scores:
     df_within: int
     values: np.ndarray
     """(template, sample)"""
+    spans: np.ndarray
+    """(2, template): its first and last feature."""
 
 
 def score_templates(features: np.ndarray, residuals: Residuals) -> Scores:
@@ -52,14 +56,14 @@ def score_templates(features: np.ndarray, residuals: Residuals) -> Scores:
 
     trends, fit = residuals.trends()
     stacked = np.hstack(
-        [residuals.values, residuals.loadings, features["doubt"][:, None]], dtype=np.float32
+        [residuals.values, trends[:, 1:], features["doubt"][:, None]], dtype=np.float32
     )
     stacked -= trends @ (fit @ stacked)
     projected = matrix @ np.hstack(
         [stacked, trends, fit.T * residuals.variance[:, None]], dtype=np.float32
     )
     values, response, leak, on_trends, fitted = np.split(
-        projected, np.cumsum([len(residuals.scale), 3, 1, 4]), axis=1
+        projected, np.cumsum([len(residuals.scale), 4, 1, 5]), axis=1
     )
     whole = templates.total(weight * templates.change)
     information = np.maximum(whole - (on_trends * fitted).sum(axis=1), 1e-4 * whole)
@@ -67,11 +71,13 @@ def score_templates(features: np.ndarray, residuals: Residuals) -> Scores:
 
     own_response = FEATURE_RESPONSE[features["kind"][member]] * weight[:, None]
     response_variance = (
-        np.add.reduceat(own_response**2, starts[:-1]) + (RESPONSE_ERROR * response) ** 2
+        np.add.reduceat(own_response**2, starts[:-1]) + (RESPONSE_ERROR * response[:, :-1]) ** 2
     )
+    response_variance[:, 0] += response[:, -1] ** 2
     between, within = _sums_of_squares(values, residuals, response_variance / information[:, None])
 
     total = between + within
+    counting = templates.total(weight**2 * residuals.counting_variance[member]) / whole
     contrasts = residuals.contrasts
     df_between = contrasts.shape[1]
     df_within = residuals.df - df_between
@@ -83,8 +89,9 @@ def score_templates(features: np.ndarray, residuals: Residuals) -> Scores:
     bias = doubt / np.sqrt(information) * (residuals.scale @ np.abs(contrasts)).max() / 2
     # A bias well under the standard error does no harm, and costs nothing.
     allowance = np.hypot(bias, np.sqrt(noise) / 2) - np.sqrt(noise) / 2
-    between = np.maximum(np.sqrt(between) - allowance, 0) ** 2 / _excess_variance(values, residuals)
-    counting = templates.total(weight**2 * residuals.counting_variance[member]) / whole
+    between = np.maximum(np.sqrt(between) - allowance, 0) ** 2 / _excess_variance(
+        values, residuals, counting > 0.6
+    )
     classes = np.ravel_multi_index(
         (
             templates.shape,
@@ -95,7 +102,21 @@ def score_templates(features: np.ndarray, residuals: Residuals) -> Scores:
         ),
         CLASS_WEIGHT.shape,
     )
-    return Scores(classes, between, within, total, df_between, df_within, values)
+    spans = np.array([pick.reduceat(member, starts[:-1]) for pick in (np.minimum, np.maximum)])
+    return Scores(classes, between, within, total, df_between, df_within, values, spans)
+
+
+def in_units_of_gene(scores: Scores, features: int) -> Scores:
+    """Scaled by how rough the gene's other features are, which a few samples leave worth knowing.
+
+    A template's own features and their neighbours share reads with it, and are left out.
+    """
+    own = np.minimum(scores.within[:features] / scores.df_within, 8)
+    running = np.concatenate([[0], np.cumsum(own)])
+    first, last = np.clip(scores.spans + np.array([[-3], [4]]), 0, features)
+    elsewhere = running[-1] - running[last] + running[first] + ROUGHNESS_PRIOR_FEATURES
+    roughness = elsewhere / (features - last + first + ROUGHNESS_PRIOR_FEATURES)
+    return replace(scores, between=scores.between / roughness, within=scores.within / roughness)
 
 
 def _sums_of_squares(
@@ -114,16 +135,20 @@ def _sums_of_squares(
     products[:size, size] = products[size, :size] = terms.T @ values.T
     products[size, size] = total
     diagonal = np.arange(artefacts)
-    products[diagonal, diagonal] += np.maximum(total / residuals.df, 0.5) / response_variance.T
+    noise = np.maximum(total / residuals.df, 0.5)
+    products[diagonal, diagonal] += noise / response_variance.T
     for term in range(size):
         if term == artefacts:
-            total = products[-1, -1]
+            total, information = products[-1, -1], products[0, 0]
         products = products[1:, 1:] - products[1:, :1] * (products[:1, 1:] / products[0, 0])
     within = np.maximum(products[0, 0], 0)
-    return np.maximum(total - within, 0), within
+    # A slope from within the groups holds less well the further apart they are.
+    shift = np.square(residuals.contrasts.T @ residuals.artefacts).sum(axis=0)
+    unlearned = response_variance @ (shift * np.minimum(1, BEND * shift * 4 / residuals.df))
+    return np.maximum(total - within, 0) / (1 + unlearned * information / noise), within
 
 
-def _excess_variance(values: np.ndarray, residuals: Residuals) -> np.ndarray:
+def _excess_variance(values: np.ndarray, residuals: Residuals, faint: np.ndarray) -> np.ndarray:
     """The sandwich variance of the difference over the pooled one, where that is more.
 
     A small group that is noisier than a large one would otherwise look shifted.
@@ -135,9 +160,11 @@ def _excess_variance(values: np.ndarray, residuals: Residuals) -> np.ndarray:
     free *= residuals.scale > 0
     focused = squares @ leverage / (free @ leverage)
     pooled = squares.sum(axis=1) / free.sum()
-    # A group of a few samples says little about its own variance.
+    ratio, kind = focused / (pooled + 1e-9), faint.astype(int)
+    of_gene = (np.bincount(kind, focused) / (np.bincount(kind, pooled) + 1e-9))[kind]
+    # A group of a few samples says little about one template's variance, but enough about all.
     df = leverage.sum() ** 2 / (leverage @ leverage) - 1
-    return 1 + np.maximum(focused / (pooled + 1e-9) - 1, 0) * df**2 / (df**2 + SANDWICH_DF**2)
+    return np.maximum(1, of_gene + (ratio - of_gene) * df**2 / (df**2 + SANDWICH_DF**2))
 
 
 def _prominence(

@@ -24,13 +24,16 @@ class Shape(IntEnum):
     JUNCTION = 11
     JUNCTION_SWITCH = 12
     RETENTION = 13
+    HEAD = 14
 
 
 SINGLE = np.array(
     [Shape.EXON_WINDOW, Shape.OUTSIDE_WINDOW, Shape.OUTSIDE_WINDOW, Shape.FEATURE, Shape.JUNCTION]
 )
-SHAPE_WEIGHT = np.array([1, 0.5, 3, 1, 1, 0.5, 2, 1, 0.5, 0.3, 0.5, 1, 6, 2])
+SHAPE_WEIGHT = np.array([1, 0.5, 3, 1, 1, 0.5, 2, 1, 0.5, 0.3, 0.5, 1, 6, 2, 1])
 """How much to expect of each shape before other genes have been seen."""
+
+MAX_CUTS = 16
 
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 """Each template's shape; then, for each of their members, template, feature and change."""
@@ -67,12 +70,13 @@ def make_templates(features: np.ndarray, residuals: Residuals) -> Templates:
 
 
 def _runs(features: np.ndarray, unit: np.ndarray) -> Entries:
-    """Two adjacent windows, a whole region, two adjacent exons, or a few adjacent features."""
+    """Two adjacent windows, a region, two adjacent exons, a few features, or the gene's head."""
     windows = np.flatnonzero(features["kind"] != Kind.JUNCTION)
     order = windows[np.argsort(features["kind"][windows] != Kind.EXON, kind="stable")]
     kind, region = features["kind"][order].tolist(), features["region"][order].tolist()
     runs = []
     start = previous_start = 0
+    cuts: list[int] = []
     for end in range(1, len(order) + 1):
         if end < len(order) and region[end] == region[start]:
             continue
@@ -86,7 +90,13 @@ def _runs(features: np.ndarray, unit: np.ndarray) -> Entries:
             runs.append((Shape.EXON if is_exon else Shape.OUTSIDE_REGION, start, size))
         if is_exon and start:
             runs.append((Shape.TWO_EXONS, previous_start, end - previous_start))
+        cuts += (
+            [end] if is_exon else range(start + 1, end + 1) if kind[start] == Kind.FEATURE else []
+        )
         previous_start, start = start, end
+    # An inner promoter or an early end moves all on one side of a cut against all on the other.
+    cuts = cuts[2:-3]
+    runs += [(Shape.HEAD, 0, cut) for cut in cuts[:: len(cuts) // MAX_CUTS + 1]]
     shape, first, length = np.array(runs, int).reshape(-1, 3).T
     template = np.repeat(np.arange(len(shape)), length)
     members = order[np.arange(len(template)) + (first - np.cumsum(length) + length)[template]]
