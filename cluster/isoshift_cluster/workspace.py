@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from upath import UPath
 
-from isoshift_cluster.storage import commit, remove_tree
+from isoshift_cluster.storage import commit, list_names, remove_tree
 from isoshift_schemas.errors import IsoshiftError
 
 Part: TypeAlias = Mapping[str, Any]
@@ -27,8 +27,7 @@ class Workspace:
     root: UPath
 
     def finished(self) -> set[str]:
-        self.root.fs.invalidate_cache()
-        return {path.stem for path in self.root.glob("*.npz")}
+        return {name[:-4] for name in list_names(self.root) if name.endswith(".npz")}
 
     def save(self, key: str, part: Part) -> None:
         # A zip archive checks its own length and checksums, so damage cannot pass for data.

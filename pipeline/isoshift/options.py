@@ -46,9 +46,16 @@ class Options:
 class ComputeOptions(Options):
     workers: int | None = option(None, "Cores to use.  [default: all that the job has]", least=1)
     cluster: str | None = option(
-        None, "Where to compute: local, or a Dask scheduler's address.", metavar="WHERE"
+        None,
+        "Where to compute: local, slurm[:PROFILE], kubernetes[:PROFILE] or a scheduler's address.",
+        metavar="WHERE",
     )
     seed: int = option(0, "Seed for every random choice.", least=0)
+
+
+@dataclass(frozen=True)
+class DryRunOptions(Options):
+    dry_run: bool = option(False, "Check the inputs and estimate the work, but write nothing.")
 
 
 def split_options(given: dict[str, Any], *kinds: type[Options]) -> tuple[Any, ...]:

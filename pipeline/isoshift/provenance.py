@@ -4,7 +4,6 @@ import dataclasses
 import hashlib
 import json
 import platform
-import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib import metadata
@@ -14,6 +13,7 @@ import numpy as np
 from upath import UPath
 
 from isoshift.options import Options
+from isoshift_cluster.credentials import without_credentials
 from isoshift_cluster.storage import is_local
 from isoshift_schemas import __version__
 from isoshift_schemas.errors import IsoshiftError
@@ -59,12 +59,6 @@ def provenance(command: str, inputs: Mapping[str, str], *options: Options) -> di
         "inputs": dict(inputs),
     }
     return json.loads(without_credentials(json.dumps(record, default=str)))
-
-
-def without_credentials(text: str) -> str:
-    """Drop the user, password and query of every URL, where keys and signatures travel."""
-    text = re.sub(r'(?<=://)[^/\s"@]+@', "", text)
-    return re.sub(r'(://[^\s"?]*)\?[^\s"]*', r"\1", text)
 
 
 def _versions() -> dict[str, str]:

@@ -6,7 +6,7 @@ import click
 
 from isoshift.cli.parameters import options_of, path_option
 from isoshift.counting.options import CountOptions, ImportOptions, WindowOptions
-from isoshift.options import ComputeOptions
+from isoshift.options import ComputeOptions, DryRunOptions
 
 annotation_option = path_option("--annotation", "GTF", "Genes, as GTF or GFF3, gzipped or not.")
 cube_option = path_option("--out", "CUBE", "The cube to write, such as cube.zarr.")
@@ -27,8 +27,8 @@ def windows(annotation: str, out: str, **options: Any) -> None:
 @path_option("--samples", "SHEET", "Sample sheet with the columns sample and bam.")
 @annotation_option
 @cube_option
-@options_of(WindowOptions, CountOptions, ComputeOptions)
-def count(samples: str, annotation: str, out: str, **options: Any) -> None:
+@options_of(WindowOptions, CountOptions, ComputeOptions, DryRunOptions)
+def count(samples: str, annotation: str, out: str, dry_run: bool, **options: Any) -> None:
     """Count reads in windows and on splice junctions.
 
     Takes BAM, CRAM or SAM, in any order and with or without an index. Run it again to go on
@@ -36,7 +36,10 @@ def count(samples: str, annotation: str, out: str, **options: Any) -> None:
     """
     from isoshift.counting import api
 
-    api.count_cube(samples, annotation, out, **options)
+    if dry_run:
+        api.count(samples, annotation, out, dry_run, **options)
+    else:
+        api.count_cube(samples, annotation, out, **options)
 
 
 @click.command("import")

@@ -42,12 +42,19 @@ def windows(annotation: Location, out: Location | None = None, **options: Any) -
 
 
 def count(
-    samples: SheetSource, annotation: Location, out: Location, **options: Any
-) -> "xarray.Dataset":
+    samples: SheetSource, annotation: Location, out: Location, dry_run: bool = False, **options: Any
+) -> "xarray.Dataset | pd.DataFrame":
     """Count each sample's reads in windows and on splice junctions, into the cube at `out`.
 
     Finished work is skipped. Options: `WindowOptions`, `CountOptions`, `ComputeOptions`.
+    With `dry_run`, nothing is written, and an estimate of the work is returned.
     """
+    if dry_run:
+        from isoshift.estimates.counting import counting_steps
+        from isoshift.estimates.steps import announce
+
+        layout, counting, _ = split_options(options, WindowOptions, CountOptions, ComputeOptions)
+        return announce(counting_steps(samples, annotation, out, layout, counting)[0])
     return count_cube(samples, annotation, out, **options).to_xarray()
 
 

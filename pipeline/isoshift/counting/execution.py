@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,12 @@ from isoshift.counting.read_fates import gather_fates, log_fates, write_fates
 from isoshift.counting.regions import count_region
 from isoshift.counting.tallies import TallyContext, tally_file
 from isoshift.cube.store import Cube, open_cube
-from isoshift.cube.writer import CubeWriter, claim
+from isoshift.cube.writer import CubeWriter, check_destination, claim
 from isoshift.inputs.sample_sheet import SheetSource, read_sample_sheet
 from isoshift.options import ComputeOptions
 from isoshift.provenance import provenance
 from isoshift_cluster.client import connect
+from isoshift_cluster.runs import owning
 from isoshift_cluster.storage import Location, locate, remove_tree
 from isoshift_cluster.tasks import run_tasks
 from isoshift_schemas.errors import IsoshiftError
@@ -39,12 +41,23 @@ def count_layouts(
     """Make a cube for each window layout, in one pass over the alignments."""
     inputs = CountInputs.gather(read_sample_sheet(samples), locate(annotation), options)
     wanted = {locate(cube): layout for cube, layout in cubes.items()}
-    stale = {
-        cube: layout
-        for cube, layout in wanted.items()
-        if not _is_current(cube, inputs.request(layout))
-    }
-    if stale:
+    with ExitStack() as held:
+        for cube in wanted:
+            check_destination(cube)
+            held.enter_context(owning(cube, "count"))
+        return _count(inputs, wanted, compute)
+
+
+def stale_layouts(
+    inputs: CountInputs, wanted: Mapping[UPath, WindowOptions]
+) -> dict[UPath, WindowOptions]:
+    return {cube: own for cube, own in wanted.items() if not _is_current(cube, inputs.request(own))}
+
+
+def _count(
+    inputs: CountInputs, wanted: Mapping[UPath, WindowOptions], compute: ComputeOptions
+) -> list[Cube]:
+    if stale := stale_layouts(inputs, wanted):
         with ThreadPoolExecutor(1) as planner:
             planning = planner.submit(plan_counting, inputs, stale)
             if compute.cluster not in (None, "local"):
@@ -80,8 +93,6 @@ def _is_current(path: UPath, request: str) -> bool:
 
 def _tally_files(client: Client, plan: CountPlan) -> None:
     pending = plan.pending_jobs()
-    if done := len(plan.jobs) - len(pending):
-        log.info("%d of %d files are already counted", done, len(plan.jobs))
     region_keys = {key: plan.region_keys(key) for key in pending}
     regions = {
         region_key: (pending[key], region)
@@ -104,6 +115,7 @@ def _tally_files(client: Client, plan: CountPlan) -> None:
         failure = error
     saved = work.finished()
     files = {key: (pending[key], own) for key, own in region_keys.items() if saved.issuperset(own)}
+    files |= {key: (job, []) for key, job in plan.jobs.items() if key not in pending}
     run_tasks(client, tally_file, files, plan.shelf, label="Counting files", shared=context)
     if failure is not None:
         raise failure
@@ -153,4 +165,4 @@ def _drop_unused_tallies(layout: Layout, keys: set[str]) -> None:
             remove_tree(folder)
     for path in list(layout.tallies.iterdir()):
         if path.stem not in keys:
-            path.unlink()
+            remove_tree(path)

@@ -17,8 +17,16 @@ from upath import UPath
 
 from isoshift.cube.arrays import damaged, read_chunk
 from isoshift.cube.junctions import Junctions
-from isoshift.cube.writer import MARKER, ROOT, CubeWriter, proportions, stored_bytes
+from isoshift.cube.writer import (
+    MARKER,
+    ROOT,
+    CubeWriter,
+    check_destination,
+    proportions,
+    stored_bytes,
+)
 from isoshift.provenance import digest
+from isoshift_cluster.runs import owning
 from isoshift_cluster.storage import Location, is_local, locate
 from isoshift_schemas.cube import COUNTS, FORMAT_VERSION
 from isoshift_schemas.errors import IsoshiftError
@@ -63,6 +71,13 @@ class Cube:
         """Whether no file is lost or cut, judged from a listing alone."""
         folders = json.loads((self.path / MARKER).read_bytes())["folders"]
         return stored_bytes(self.path, folders) == self.attributes["stored_bytes"]
+
+    def is_unchanged(self) -> bool:
+        """Whether no run has begun to rewrite the cube since it was opened."""
+        try:
+            return open_cube(self.path).attributes == self.attributes
+        except IsoshiftError:
+            return False
 
     def to_xarray(self) -> "xarray.Dataset":
         import xarray
@@ -154,19 +169,21 @@ def write_cube(
 ) -> None:
     """Write a cube from consecutive blocks, holding one block and one chunk at a time."""
     writer = CubeWriter(locate(location), len(samples), len(windows))
-    writer.begin(list(samples))
-    stream = _Stream(writer, windows)
-    for block in blocks:
-        stream.add(block)
-    stream.close()
-    writer.finish(
-        windows,
-        samples,
-        exons,
-        identity=digest(windows, samples, exons, stream.hasher.hexdigest()),
-        provenance=provenance,
-        has_junctions=stream.has_junctions,
-    )
+    check_destination(writer.path)
+    with owning(writer.path, provenance.get("command", "write a cube")):
+        writer.begin(list(samples))
+        stream = _Stream(writer, windows)
+        for block in blocks:
+            stream.add(block)
+        stream.close()
+        writer.finish(
+            windows,
+            samples,
+            exons,
+            identity=digest(windows, samples, exons, stream.hasher.hexdigest()),
+            provenance=provenance,
+            has_junctions=stream.has_junctions,
+        )
 
 
 class _Stream:

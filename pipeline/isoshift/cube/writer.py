@@ -15,7 +15,7 @@ import pandas as pd
 from upath import UPath
 
 from isoshift.cube.arrays import describe_array, write_chunk, write_coordinate
-from isoshift_cluster.storage import commit, committing, remove_tree
+from isoshift_cluster.storage import commit, committing, remove_partial_files, remove_tree
 from isoshift_schemas.cube import COUNTS, FORMAT_VERSION, PROPORTION, WINDOWS
 from isoshift_schemas.errors import IsoshiftError
 
@@ -82,7 +82,7 @@ class CubeWriter:
         if request is not None and before["request"] == request and not (self.path / ROOT).exists():
             return before["build"]
         commit(self.path / MARKER, json.dumps({**before, "request": None}).encode())
-        (self.path / ROOT).unlink(missing_ok=True)
+        remove_tree(self.path / ROOT)
         for entry in list(self.path.iterdir()):
             if entry.name in before["folders"]:
                 remove_tree(entry)
@@ -116,6 +116,8 @@ class CubeWriter:
             written = pool.map(self._write_table, tables, tables.values())
             arrays = self._write_coordinates(windows, samples, pool)
             list(written)
+        for folder in _folders(list(samples)):
+            remove_partial_files(self.path / folder)
         attributes = {
             "format_version": FORMAT_VERSION,
             "identity": identity,
