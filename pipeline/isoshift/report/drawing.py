@@ -36,7 +36,7 @@ METADATA: dict[str, dict[str, str | None]] = {
     "pdf": {"Creator": MAKER, "CreationDate": None},
 }
 INK, GREY, HIGHLIGHT = "#22272e", "#6b7480", "#fbf0c4"
-WIDTH, LEFT, TRACK_WIDTH, SIDE_WIDTH, DOTS = 9.0, 1.15, 5.85, 1.3, 200
+WIDTH, LEFT, TRACK_WIDTH, SIDE_WIDTH, DOTS = 9.0, 1.25, 5.75, 1.3, 200
 """In inches, as are the heights."""
 COVERAGE_HEIGHT, LEVEL_HEIGHT, ROW_HEIGHT, IMPORTANCE_HEIGHT, LINE_HEIGHT = (
     0.8,
@@ -110,7 +110,7 @@ def _caption(gene: GeneFigure) -> list[str]:
         key += " Arcs: spliced reads a sample, dashed if unannotated."
     if gene.masked.any():
         key += " Grey windows hold another gene's exon."
-    return [piece for line in (*lines, key) for piece in textwrap.wrap(line, 168)]
+    return [piece for line in (*lines, key) for piece in textwrap.wrap(line, 170)]
 
 
 def _frame(axes: Axes, gene: GeneFigure) -> None:
@@ -127,7 +127,7 @@ def _frame(axes: Axes, gene: GeneFigure) -> None:
 def _name(axes: Axes, text: str, colour: str, weight: str = "normal") -> None:
     lines = [line for part in text.split("\n") for line in textwrap.wrap(part, 12, max_lines=4)]
     style = {"color": colour, "weight": weight, "ha": "right", "va": "center"}
-    axes.annotate("\n".join(lines), (0, 0.5), (-22, 0), "axes fraction", "offset points", **style)
+    axes.annotate("\n".join(lines), (0, 0.5), (-27, 0), "axes fraction", "offset points", **style)
 
 
 def _coverage(axes: Axes, gene: GeneFigure, group: int) -> None:
@@ -161,6 +161,7 @@ def _arcs(axes: Axes, gene: GeneFigure, group: int, levels: int) -> None:
         width, dashes = 0.4 + 1.3 * (reads / most) ** 0.5, (0, (3, 1.5)) if arc["novel"] else "-"
         axes.add_patch(PathPatch(curve, fill=False, color=colour_of(group), lw=width, ls=dashes))
         if arc["labelled"]:
+            lit = any(e["span"][0] < (left + right) / 2 < e["span"][1] for e in gene.events)
             axes.text(
                 (left + right) / 2,
                 level,
@@ -173,7 +174,11 @@ def _arcs(axes: Axes, gene: GeneFigure, group: int, levels: int) -> None:
                 ha="center",
                 va="center",
                 weight="bold" if arc["in_event"] else "normal",
-                bbox={"boxstyle": "round,pad=0.12", "facecolor": "white", "linewidth": 0},
+                bbox={
+                    "boxstyle": "round,pad=0.08",
+                    "facecolor": HIGHLIGHT if lit else "white",
+                    "linewidth": 0,
+                },
             )
 
 

@@ -12,10 +12,18 @@ from isoshift.outputs import read_output
 from isoshift.report.methods import pairs_methods
 from isoshift.report.page import columns, render
 from isoshift.report.wording import counted
-from isoshift_schemas.pairs_tables import CALLS, CLUSTERS, FEATURES, PAIRS, PROTEINS_FILE
+from isoshift_schemas.pairs_tables import CALLS, CLUSTERS, PAIRS, PROTEINS_FILE
 
-SHOWN_FEATURES = ["ss", "iccb", "mmf", "eld", "identity", "core_divergence", "run_share"]
-SHOWN_FEATURES += ["synonymous_rate"]
+SHOWN_FEATURES = {
+    "ss": "Sequence similarity",
+    "iccb": "Inverse count of blocks",
+    "mmf": "Match-mismatch fraction",
+    "eld": "Expression level difference",
+    "identity": "Matches among gapless columns",
+    "core_divergence": "Mismatches in the best stretch",
+    "run_share": "Matches in exact runs of 10 or more",
+    "synonymous_rate": "Changed codons of equal residues",
+}
 LISTED_A_CALL, MOST_LISTED_RESIDUES = 250, 2_000_000
 BINS, LARGEST_SIZE = 40, 12
 CALL_MEANINGS = {
@@ -63,10 +71,10 @@ def _histograms(table: pd.DataFrame, name: str) -> dict[str, Any]:
     known = np.isfinite(values)
     most = float(np.quantile(values[known], 0.995)) or 1.0
     shares = {}
-    for call in CALLS[:3]:
+    for call in ("isoform", "paralog"):
         if len(own := values[known & (table["call"] == call).to_numpy()]):
             shares[call] = np.histogram(own.clip(0, most), BINS, (0, most))[0] / len(own)
-    return {"name": name, "meaning": FEATURES[name], "most": most, "shares": shares}
+    return {"name": name, "meaning": SHOWN_FEATURES[name], "most": most, "shares": shares}
 
 
 def _sizes(labels: pd.Series) -> list[int]:

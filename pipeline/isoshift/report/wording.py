@@ -41,7 +41,7 @@ def event_sentences(events: pd.DataFrame, groups: list[str]) -> list[str]:
 
 
 def _subject(event: dict[str, Any]) -> str:
-    noun, novel = SUBJECTS[event["event"]], ", novel" if event["novel"] else ""
+    noun, novel = SUBJECTS[event["event"]], ", a novel event" if event["novel"] else ""
     if event["start"] is None:
         return f"The {noun} at {event['windows']}"
     size = f"{event['end'] - event['start'] + 1:,}-base " if event["exact"] == "both" else ""
@@ -59,14 +59,14 @@ def _predicate(event: dict[str, Any], shares: list[tuple[float, str]]) -> str:
     else:
         what = "exonic coverage" if event["measure"] == "coverage" else "counts"
         text = f"has {high}% of the gene's {what} in {higher} and {low}% in {lower}"
-    text += f" (95% interval of the difference: {interval} points)"
+    text += f" (95% CI of the difference: {interval} points)"
     if event["tie"] == Tie.NONE:
         text += "; nothing ties it to this gene, so it may be a separate transcript"
     return text
 
 
 def _percent(share: float) -> str:
-    return f"{100 * share:.{0 if abs(share) >= 0.0995 else 1}f}"
+    return f"{100 * share:.{1 if abs(share) < 0.0995 or 0.99 < share < 1 else 0}f}"
 
 
 def listed(items: list[str]) -> str:

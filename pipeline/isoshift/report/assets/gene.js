@@ -28,13 +28,13 @@ function drawGene(parent, gene) {
   label(svg, x(0.5), bottom + 30, gene.axis);
 
   label(svg, 970, 9, shortened(gene.top_window, 24));
-  const side = { ...groupAxis(140), y: [0, 1.05 * largest(gene.top_values) || 1], yLabel: `${gene.measure} by sample` };
+  const side = { ...groupAxis(140), y: [0, 1.05 * largest([0, ...gene.top_values]) || 1], yLabel: `${gene.measure} by sample` };
   strips(axes(svg, [900, 22, GENE.width - 4, Math.min(bottom - 20, 270)], side), gene.top_values);
 }
 
 function drawCoverage(svg, gene, group, x, base) {
   const shifted = (own, sign) => gene.mean[own].map((mean, w) => mean + sign * gene.spread[own][w]);
-  const top = largest(data.groups.flatMap((_, own) => shifted(own, 1).filter((_, w) => !gene.masked[w]))) || 1;
+  const top = largest([0, ...data.groups.flatMap((_, own) => shifted(own, 1).filter((_, w) => !gene.masked[w]))]) || 1;
   const y = (value) => base - GENE.coverage * Math.sqrt(Math.min(Math.max(value, 0) / top, 1) || 0);
   const colour = colourOf(group), outline = steps(gene.edges, gene.mean[group], x, y);
   const floor = steps([...gene.edges].reverse(), shifted(group, -1).reverse(), x, y);

@@ -1,17 +1,17 @@
 // The sections of a Pairs report.
-const CALL_COLOURS = { isoform: colourOf(1), paralog: colourOf(0), uncertain: GREY };
+const CALL_COLOURS = { isoform: colourOf(1), paralog: colourOf(0) };
 
 function showFeatures() {
   const holder = byId("feature-charts");
   if (!data.features.length) return html(holder, "p", {}, "No two sequences are similar.");
   legend(holder, Object.keys(CALL_COLOURS), swatches(Object.values(CALL_COLOURS)));
-  const charts = html(holder, "div", { class: "charts", style: "align-items:end" });
+  const charts = html(holder, "div", { class: "charts" });
   for (const { name, meaning, most, shares } of data.features) {
     const limits = { x: [0, most], y: [0, 1.05 * largest([0.01, ...Object.values(shares).flat()])] };
     const { svg, x, y } = chart(charts, { title: name, subtitle: meaning, height: 170, ...limits });
     for (const [call, values] of Object.entries(shares).reverse()) {
       const edges = range(values.length + 1).map((index) => (most * index) / values.length);
-      const paint = { stroke: CALL_COLOURS[call], fill: CALL_COLOURS[call], "fill-opacity": call === "uncertain" ? 0 : 0.35 };
+      const paint = { stroke: CALL_COLOURS[call], fill: CALL_COLOURS[call], "fill-opacity": 0.35 };
       shape(svg, "path", { d: `M${x(0)},${y(0)}L${steps(edges, values, x, y)}V${y(0)}`, ...paint });
     }
   }

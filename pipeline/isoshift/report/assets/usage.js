@@ -64,7 +64,7 @@ function showFates() {
   const { samples } = data, holder = byId("fates");
   const fates = data.fates.filter((fate) => samples[fate].some(Boolean));
   if (!fates.length) return;
-  const palette = ["#c9d3dd", ...data.colours.slice(2), "#882255", "#999933", GREY];
+  const palette = ["#c9d3dd", "#882255", "#44AA99", "#DDCC77", "#332288", "#CC6677", "#117733", "#88CCEE", INK];
   const fills = fates.map((fate) => palette[data.fates.indexOf(fate)]);
   const order = range(samples.sample.length).sort((a, b) => samples.group[a] - samples.group[b]);
   const sizes = data.groups.map((_, group) => samples.group.filter((own) => own === group).length);
@@ -100,7 +100,7 @@ function showSamples() {
   const measures = [
     ["Depth", "Millions of counts in exon windows", samples.exonic_counts.map((count) => count / 1e6)],
     ["Strandedness", "Share of reads in sense; 0.5 is unstranded", samples.sense_share, [0, 1]],
-    ["3' bias", "Log coverage gained a kilobase, against the average library", samples.three_prime_bias],
+    ["3' bias", "Log gain a kilobase, against the average library", samples.three_prime_bias],
     ["Intronic background", "Log ratio to exons, against the average library", samples.intronic_background],
     ["Flanking background", "Log ratio to exons, against the average library", samples.flanking_background],
   ];

@@ -14,6 +14,8 @@ from isoshift_schemas.event_tables import EventKind, Tie
 SAME_CHANGE = 0.4
 """A window joins a run if it changes by this share of what the run does."""
 ERRORS = 1.5
+"""Standard errors that a window is allowed, or asked for."""
+WELL_COVERED = 0.3
 
 
 class Coverage:
@@ -25,8 +27,22 @@ class Coverage:
         windows = range(gene.window_count)
         self.regions = {r: list(own) for r, own in groupby(windows, gene.regions.__getitem__)}
         self.mature = np.flatnonzero(is_mature(features)[kept])
-        self.steady = self.mean_of(_steady(self.mature, evidence))
+        self.evidence = evidence
+        self.steady: Weights = {}
         self.all_windows, self.kept = features[features["kind"] != Kind.JUNCTION], kept
+
+    def choose_steady(self, moved: np.ndarray) -> None:
+        """Find the exon windows that change most as the typical one does, outside `moved`.
+
+        Against the whole gene, a long stretch that falls would make every other one rise.
+        """
+        windows = self.mature if moved[self.mature].all() else self.mature[~moved[self.mature]]
+        level = self.evidence.level[windows]
+        windows = windows[level >= WELL_COVERED * np.sort(level)[len(level) * 3 // 4]]
+        relative = self.evidence.means[windows] / self.evidence.level[windows, None]
+        typical = np.sort(relative, axis=0)[len(relative) // 2]
+        order = np.argsort(np.abs(relative - typical).sum(axis=1), kind="stable")
+        self.steady = self.mean_of(windows[order[: (len(order) + 1) // 2]].tolist())
 
     def seeds(self) -> list[list[int]]:
         """Each window in order, and then each whole exon, intron and flank."""
@@ -136,7 +152,9 @@ class Coverage:
         one_exon = gene.regions[exonic[0]] == gene.regions[exonic[-1]]
         has_flank = len(exonic) < len(run)
         event.novel = has_flank or (False if gene.exons else None)
-        if one_exon and (has_flank or (is_first and not closes) or (is_last and not opens)):
+        at_an_end = (is_first and not closes) or (is_last and not opens)
+        # With junctions, another terminal exon would have shown in them.
+        if one_exon and (has_flank or at_an_end or (is_last and gene.junctions)):
             event.kind = EventKind.UTR_LENGTH
             if gene.exons and not has_flank:
                 event.novel = not self._holds_an_end(exonic)
@@ -179,16 +197,3 @@ class Coverage:
             return all(intron[1 - right] != exon[right] for intron in gene.introns)
         exons = self.all_windows["region"][self.all_windows["kind"] == Kind.EXON]
         return gene.regions[window] == exons[0 if side < 0 else -1]
-
-
-def _steady(mature: np.ndarray, evidence: Evidence) -> list[int]:
-    """The exon windows that change most as the typical one does.
-
-    Against the whole gene, a long stretch that falls would make every other one rise.
-    """
-    level = evidence.level[mature]
-    covered = level >= 0.3 * np.sort(level)[len(level) * 3 // 4]
-    relative = evidence.means[mature[covered]] / level[covered, None]
-    typical = np.sort(relative, axis=0)[len(relative) // 2]
-    order = np.argsort(np.abs(relative - typical).sum(axis=1), kind="stable")
-    return mature[covered][order[: (len(order) + 1) // 2]].tolist()

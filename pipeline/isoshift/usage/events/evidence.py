@@ -7,7 +7,7 @@ import numpy as np
 
 from isoshift.usage.artefacts import Libraries
 from isoshift.usage.design import Design
-from isoshift.usage.events.event import Weights
+from isoshift.usage.events.event import Event, Weights
 from isoshift.usage.genes import READ_LENGTH, Gene
 from isoshift.usage.residuals import residuals_of
 from isoshift.usage.scan.scores import RESPONSE_ERROR
@@ -45,7 +45,7 @@ class Evidence:
     def __init__(self, gene: Gene, design: Design, libraries: Libraries, read_length: float):
         residuals = residuals_of(gene, design, libraries)
         reach, contrasts, scale = gene.features["reach"], residuals.contrasts, residuals.scale
-        self.read_length = read_length
+        self.read_length, self.has_contrast = read_length, contrasts.size > 0
         self.reach = reach - READ_LENGTH + read_length
         rescale = reach / self.reach * (self.reach[gene.mature].sum() / reach[gene.mature].sum())
         self.level = residuals.coverage * rescale
@@ -70,6 +70,11 @@ class Evidence:
         ]
         columns = pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))
         return Differences(*columns)
+
+    def spread_of_usage(self, event: Event) -> float:
+        """Between the highest and the lowest group, with no regard to noise."""
+        part, whole = self._matrix([event.part, event.whole]) @ self.means
+        return float(np.ptp(part / (whole + 1e-12)))
 
     def _matrix(self, sums: Sequence[Weights]) -> np.ndarray:
         matrix = np.zeros((len(sums), len(self.level)))
@@ -107,9 +112,8 @@ class Evidence:
         residuals = self._residuals
         counting = slopes**2 @ residuals.counting_variance * size
         expected = slopes**2 @ residuals.variance * size
-        artefacts = (
-            RESPONSE_ERROR * (slopes @ residuals.loadings) * (estimator @ residuals.artefacts)
-        )
+        response = slopes @ residuals.loadings[:, : residuals.artefacts.shape[1]]
+        artefacts = RESPONSE_ERROR * response * (estimator @ residuals.artefacts)
         moderated = (df * observed + PRIOR_DF * expected) / (df + PRIOR_DF)
         noise = np.sqrt(np.maximum(moderated, counting) + (artefacts**2).sum(axis=1) + 1e-12)
         doubt = np.abs(slopes @ self._doubt)

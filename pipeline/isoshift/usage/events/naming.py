@@ -9,10 +9,10 @@ from isoshift.usage.artefacts import Libraries
 from isoshift.usage.design import Design
 from isoshift.usage.eligibility import testable
 from isoshift.usage.events.choice import Choice
-from isoshift.usage.events.coverage import Coverage
 from isoshift.usage.events.evidence import Evidence
 from isoshift.usage.events.structure import Structure
 from isoshift.usage.genes import Gene
+from isoshift_schemas.usage_tables import Status
 
 EXACT = {(True, True): "both", (True, False): "start", (False, True): "end"}
 
@@ -25,19 +25,24 @@ def events_of(
     libraries: Libraries,
     read_length: float,
 ) -> list[dict[str, Any]]:
-    kept = testable(gene, design)[1]
+    status, kept = testable(gene, design)
     tested = gene.only(kept)
-    if not tested.mature.any():
+    if status != Status.TESTED:  # The published protocol calls some such genes.
         return []
     structure = Structure.of(tested, exon_rows, strand)
     evidence = Evidence(tested, design, libraries, read_length)
-    choice = Choice(structure, evidence, Coverage(structure, evidence, gene.features, kept))
+    if not evidence.has_contrast:
+        return []
+    choice = Choice(structure, evidence, gene.features, kept)
     events = choice.events()
     found = evidence.compare([event.part for event in events], [event.whole for event in events])
     margins = stdtrit(found.df, 0.975) * found.error
     rows = []
     for index, event in enumerate(events):
-        windows = choice.windows_of(event)
+        difference = found.usage[index, found.high[index]] - found.usage[index, found.low[index]]
+        if index and not difference > margins[index]:
+            continue
+        windows = choice.footprints.windows_of(event)
         usage = found.usage[index].clip(0, 1 if event.measure == "junctions" else np.inf)
         introns = sorted(structure.spans[junction] for junction in event.junctions)
         rows.append(

@@ -34,7 +34,7 @@ def spliced_events(gene: Structure) -> list[Event]:
     return events
 
 
-def cassette(gene: Structure, span: Span) -> Event | None:
+def _cassette(gene: Structure, span: Span) -> Event | None:
     """One exon, or a run of them, against the junctions that pass over it."""
     start, end = span
     over = [j for j in gene.junctions if gene.spans[j][0] < start and gene.spans[j][1] > end]
@@ -68,7 +68,21 @@ def _cassettes(gene: Structure) -> Iterator[Event]:
     for exon in sorted(exons, key=lambda span: -min(reads(span))):
         if not any(exon[0] == other[0] or exon[1] == other[1] for other in strongest):
             strongest.append(exon)
-    return filter(None, (cassette(gene, exon) for exon in strongest))
+    spans = strongest + sorted(_runs_of_exons(gene, strongest))
+    return filter(None, (_cassette(gene, span) for span in spans))
+
+
+def _runs_of_exons(gene: Structure, exons: list[Span]) -> set[Span]:
+    """From the first to the last of the exons that a junction passes over, if they are several."""
+    end_of, start_of = dict(exons), {end: start for start, end in exons}
+    runs = set()
+    for junction in gene.junctions:
+        left, right = gene.spans[junction]
+        starts = [s for j in gene.leaving[left] if (s := gene.spans[j][1]) < right and s in end_of]
+        ends = [e for j in gene.entering[right] if (e := gene.spans[j][0]) > left and e in start_of]
+        if starts and ends and end_of[starts[0]] < start_of[ends[0]]:
+            runs.add((starts[0], ends[0]))
+    return runs
 
 
 def _introns_in_exons(gene: Structure) -> Iterator[Event]:
