@@ -1,31 +1,45 @@
 """Getting a Dask client."""
 
+import importlib
+import logging
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from distributed import Client, default_client
 
-from isoshift_cluster.local import local_client
+from isoshift_cluster.credentials import without_credentials
+from isoshift_cluster.signals import unwinding_on_termination
 from isoshift_schemas.errors import IsoshiftError
 
-KINDS = {"local": local_client}
+log = logging.getLogger("isoshift")
+
+KINDS = ("local", "slurm", "kubernetes")
+"""Each is a module here, with a context manager `KIND_client(workers, profile)`."""
 
 
-def connect(cluster: str | None, workers: int | None) -> AbstractContextManager[Client]:
+@contextmanager
+def connect(cluster: str | None, workers: int | None) -> Iterator[Client]:
     """The cluster that was named, else the caller's own client, else a local cluster.
 
     The client is Dask's default one while it is open, so nested stages share it.
     """
     if workers is not None and workers < 1:
         raise IsoshiftError(f"--workers is {workers}; give 1 or more")
+    with unwinding_on_termination(), _choose(cluster, workers) as client:
+        yield client
+
+
+def _choose(cluster: str | None, workers: int | None) -> AbstractContextManager[Client]:
     if cluster is None:
         try:
             return nullcontext(default_client())
         except ValueError:
-            return local_client(workers)
-    if cluster in KINDS:
-        return KINDS[cluster](workers)
-    if ":" not in cluster:
+            cluster = "local"
+    kind, _, profile = cluster.partition(":")
+    if kind in KINDS:
+        module = importlib.import_module(f"isoshift_cluster.{kind}")
+        return getattr(module, f"{kind}_client")(workers, profile or None)
+    if not profile:
         raise IsoshiftError(
             f"--cluster {cluster} is unknown; give {', '.join(KINDS)} "
             "or a scheduler's address such as tcp://host:8786"
@@ -37,9 +51,12 @@ def connect(cluster: str | None, workers: int | None) -> AbstractContextManager[
 def _scheduler_client(address: str) -> Iterator[Client]:
     try:
         client = Client(address, timeout=10)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise IsoshiftError(
-            f"{address}: no Dask scheduler answers there; start one or correct --cluster"
+            f"{without_credentials(address)}: no Dask scheduler answers there; "
+            "start one or correct --cluster"
         ) from error
     with client:
+        if not client.nthreads():
+            log.info("%s has no workers yet; waiting for some", address)
         yield client

@@ -13,7 +13,8 @@ from distributed import Client, LocalCluster, Security
 from distributed.system import MEMORY_LIMIT
 from threadpoolctl import threadpool_limits
 
-from isoshift_cluster.threads import ONE_THREAD
+from isoshift_cluster.settings import ENVIRONMENT, PRIVATE_PORT, SETTINGS
+from isoshift_schemas.errors import IsoshiftError
 
 BYTES_A_WORKER = 2**30
 
@@ -35,19 +36,11 @@ def default_workers() -> int:
 
 
 @contextmanager
-def local_client(workers: int | None) -> Iterator[Client]:
+def local_client(workers: int | None, profile: str | None = None) -> Iterator[Client]:
+    if profile:
+        raise IsoshiftError("--cluster local takes no profile; use --workers")
     workers = workers or default_workers()
-    settings = {
-        "distributed.nanny.pre-spawn-environ": {**ONE_THREAD, "PYTHONHASHSEED": "6640"},
-        # Tasks keep nothing in Dask, so pausing or spilling would free nothing.
-        "distributed.worker.memory.pause": False,
-        "distributed.worker.memory.spill": False,
-        "distributed.worker.memory.target": False,
-        "distributed.worker.profile.enabled": False,
-        "distributed.worker.http.routes": [],
-        "distributed.scheduler.http.routes": [],
-        "distributed.admin.large-graph-warning-threshold": "1GB",
-    }
+    settings = {**SETTINGS, "distributed.nanny.pre-spawn-environ": ENVIRONMENT}
     with (
         dask.config.set(settings),
         _main_script_hidden(),
@@ -58,7 +51,7 @@ def local_client(workers: int | None) -> Iterator[Client]:
             memory_limit=granted_memory() // workers,
             host="127.0.0.1",
             dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            scheduler_kwargs={"dashboard_address": PRIVATE_PORT},
             silence_logs=logging.CRITICAL,
             processes=workers > 1,
             # Other users of a shared node reach loopback too, and workers run what they are sent.

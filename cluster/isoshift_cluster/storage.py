@@ -2,12 +2,13 @@
 
 import logging
 import os
+import re
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias
 
 from upath import UPath
 
@@ -32,7 +33,7 @@ def locate(location: Location) -> UPath:
         if is_local(path):
             return path.expanduser().absolute()
         if path.protocol in OBJECT_STORES:
-            if "@" in str(location).partition("://")[2].partition("/")[0] and path.protocol == "s3":
+            if re.match(r"s3a?://[^/:@]*:[^@]*@", str(location)):
                 raise ValueError("keys belong in the environment or ~/.aws, not in the URL")
             # Other processes write here too, so a remembered listing would go stale.
             path = UPath(path, use_listings_cache=False)
@@ -134,6 +135,21 @@ def commit(path: UPath, content: bytes) -> None:
         return
     with committing(path) as file:
         file.write(content)
+
+
+def file_details(path: UPath) -> dict[str, Any]:
+    """fsspec's `info` of an input. Unlike `is_file`, this takes no refusal for an absence."""
+    try:
+        details = path.fs.info(path.path)
+    except (FileNotFoundError, NotADirectoryError):
+        details = {}
+    except Exception as error:
+        if (problem := storage_problem(error)) is None or is_local(path):
+            raise
+        raise IsoshiftError(without_credentials(f"{path}: {problem}")) from error
+    if not (path.is_file() if is_local(path) else details.get("type") == "file"):
+        raise IsoshiftError(without_credentials(f"{path}: no such file; check the path"))
+    return details
 
 
 def list_names(folder: UPath) -> list[str]:

@@ -14,9 +14,8 @@ from upath import UPath
 
 from isoshift.options import Options
 from isoshift_cluster.credentials import without_credentials
-from isoshift_cluster.storage import is_local
+from isoshift_cluster.storage import file_details, is_local
 from isoshift_schemas import __version__
-from isoshift_schemas.errors import IsoshiftError
 
 LIBRARIES = ["numpy", "scipy", "pandas", "numba", "dask", "zarr", "pysam", "scikit-learn"]
 LIBRARIES += ["xgboost", "xgboost-cpu", "lightgbm", "pyopal"]
@@ -25,20 +24,25 @@ END_BYTES = 2**18
 
 
 def fingerprint(path: UPath) -> str:
-    """A digest of a file's content; of a file over 64 MiB, of its size, date and two ends."""
-    if not path.is_file():
-        raise IsoshiftError(f"{path}: no such file; check the path")
-    status = path.stat()
-    hasher = hashlib.sha256()
-    with path.open("rb") as file:
-        if status.st_size <= WHOLE_FILE_BYTES and is_local(path):
+    """A digest of a file's content.
+
+    Of a remote file or one over 64 MiB: of its size, and its entity tag or else its date and ends.
+    """
+    details, hasher = file_details(path), hashlib.sha256()
+    status = path.stat() if is_local(path) else None
+    size = status.st_size if status else details["size"] or 0
+    if status and size <= WHOLE_FILE_BYTES:
+        with path.open("rb") as file:
             while block := file.read(END_BYTES):
                 hasher.update(block)
-        else:
-            hasher.update(f"{status.st_size} {status.st_mtime}".encode())
-            hasher.update(file.read(END_BYTES))
-            file.seek(max(0, status.st_size - END_BYTES))
-            hasher.update(file.read(END_BYTES))
+    elif tag := details.get("ETag") or details.get("etag"):
+        hasher.update(f"{size} {tag}".encode())
+    else:
+        hasher.update(f"{size} {path.stat().st_mtime}".encode())
+        for start in (0, max(0, size - END_BYTES)):
+            hasher.update(
+                path.fs.cat_file(path.path, start=start, end=min(size, start + END_BYTES))
+            )
     return hasher.hexdigest()[:32]
 
 

@@ -1,0 +1,8 @@
+# isoshift run ... --cluster kubernetes:profile.yaml
+image: registry.example.org/isoshift:0.1.0
+maximum-workers: 64
+resources:
+  requests: {cpu: "1", memory: 3Gi}
+  limits: {memory: 3Gi}
+volume-claim: isoshift-data
+# secret: isoshift-s3
