@@ -19,6 +19,7 @@ import pandas as pd
 import isoshift
 from isoshift.cube.store import open_cube
 from isoshift.inputs.sample_sheet import read_sample_sheet
+from isoshift.lazy import load
 from isoshift.simulate.options import SimulationOptions
 from isoshift.simulate.study import make_study
 from isoshift.usage.design import make_design
@@ -27,6 +28,7 @@ from isoshift.usage.genes import part_of
 from isoshift.usage.options import DesignOptions, ModelOptions
 from isoshift.usage.plan import plan_test
 from isoshift.usage.published.models import MODELS
+from isoshift.usage.published.resampling import TRAINING_SHARE
 from isoshift.usage.published.tables import empirical_p_values
 from isoshift.usage.published.tasks import Fits, Job, fit_block
 from isoshift_cluster.client import connect
@@ -79,7 +81,7 @@ def run_default(study, options):
 
 
 def run_published(options):
-    """Each model gets an equal share of what is left of the budget, the cheapest first."""
+    """Each model gets an equal share of what is left of the budget, the dearest first."""
     with tempfile.TemporaryDirectory() as folder:
         plans = []
         for changed in (1, 0):
@@ -90,8 +92,8 @@ def run_published(options):
             design = make_design(sheet, DesignOptions())
             plans.append(plan_test(open_cube(cube), sheet, design, ModelOptions(), 0))
         end = time.process_time() + 60 * options.published_minutes
-        for done, model in enumerate(MODELS):
-            seconds = (end - time.process_time()) / (len(MODELS) - done)
+        for left, model in reversed(list(enumerate(MODELS, start=1))):
+            seconds = (end - time.process_time()) / left
             yield {"model": model} | fit_within(seconds, model, plans, options.permutations)
 
 
@@ -99,11 +101,13 @@ def fit_within(seconds, model, plans, permutations):
     """A gene at a time, in random order, from both studies alike."""
     start, fitted = time.process_time(), [[] for _ in plans]
     for gene in np.random.default_rng(0).permutation(GENES).tolist():
-        if time.process_time() - start >= seconds:
+        cells = sum(np.diff(plan.genes.bounds)[gene] * len(plan.design.samples) for plan in plans)
+        cost = load(MODELS[model]).seconds_a_cell * cells * TRAINING_SHARE * (1 + permutations)
+        if time.process_time() - start + cost > seconds:
             break
         for plan, own in zip(plans, fitted, strict=True):
             task = Fits(part_of(plan.genes, gene, gene + 1), model, range(1 + permutations))
-            part = fit_block(task, Job(plan.source, plan.design.group == 1, plan.seed))
+            part = fit_block(task, Job.of(plan))
             own.append(part.get("accuracy_p_value", np.full(1 + permutations, np.nan)))
     if not fitted[0]:
         return {"genes": 0}
@@ -133,17 +137,18 @@ def show(rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", choices=("all", "like-geuvadis", "none"), default="all")
+    for name, values in (("samples", SAMPLES), ("reads", READS), ("percents", PERCENTS)):
+        parser.add_argument(f"--{name}", type=int, nargs="*", default=values)
     parser.add_argument("--models", default="", help="of the default protocol")
     parser.add_argument("--published-minutes", type=float, default=60, help="of CPU time")
     parser.add_argument("--permutations", type=int, default=10, help="of the published protocol")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    studies = {"all": product(SAMPLES, READS, PERCENTS), "like-geuvadis": [LIKE_GEUVADIS]}
+    studies = list(product(options.samples, options.reads, options.percents))
     with connect(None, options.workers):
-        if options.studies in studies:
-            show(run_default(study, options) for study in studies[options.studies])
+        if studies:
+            show(run_default(study, options) for study in studies)
         if options.published_minutes:
             show(run_published(options))
 

@@ -1,7 +1,6 @@
 """edgeR's test of exon usage, through edgepython, which is GPL and so an optional extra."""
 
 from importlib.util import find_spec
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,24 +42,45 @@ def edger_table(cube: Cube, design: Design, dispersion: float | None) -> pd.Data
     elif design.residual_df < 1:
         raise IsoshiftError("edgeR cannot measure variance without replicates; give --dispersion")
     else:
-        exons = edgepython.estimate_disp(edgepython.calc_norm_factors(exons), design=terms)
+        # The legacy settings are edgeR 3's, which the paper used.
+        exons = edgepython.estimate_disp(
+            edgepython.calc_norm_factors(exons), design=terms, legacy_span=True
+        )
         fit = edgepython.glm_ql_fit(exons, design=terms, legacy=True)
-    result = edgepython.diff_splice(fit, geneid=gene, robust=True, verbose=False)
-    table = pd.DataFrame({"gene_id": distinct, "exons": np.bincount(gene)}).query("exons > 1")
-    whole_gene = _gene_p_values(result, table["exons"].to_numpy() - 1)
-    for prefix, p_values in (("", whole_gene), ("simes_", result["gene.Simes.p.value"])):
-        table[f"{prefix}p_value"] = p_values
-        table[f"{prefix}q_value"] = benjamini_hochberg(np.nan_to_num(p_values, nan=1))
-    return table.sort_values("p_value", kind="stable")
+    # Without its prior, the fit gives each exon's plain likelihood ratio.
+    tested = edgepython.diff_splice({**fit, "df.prior": None}, geneid=gene, verbose=False)
+    rows = pd.DataFrame({"gene_id": distinct[gene], "deviance": fit["deviance"]})
+    rows["df"] = fit["df.residual.zeros"] if dispersion is None else np.inf
+    rows = rows[np.bincount(gene)[gene] > 1].assign(ratio=np.maximum(tested["exon.LR"], 0))
+    return _gene_tests(rows, dispersion is None).sort_values("p_value", kind="stable")
 
 
-def _gene_p_values(result: dict[str, Any], df: np.ndarray) -> np.ndarray:
-    """On R's degrees of freedom. edgepython takes none off for the gene's own fold change."""
-    if "gene.LR" in result:
-        return chdtrc(df, np.maximum(result["gene.LR"], 0))
-    residual = result["gene.df.residual"]
-    total = np.minimum(residual + result["gene.df.prior"], residual.sum())
-    return fdtrc(df, total, np.maximum(result["gene.F"], 0) * result["gene.df.test"] / df)
+def _gene_tests(exons: pd.DataFrame, quasi_likelihood: bool) -> pd.DataFrame:
+    """The last step of edgeR 3's diffSpliceDGE.
+
+    edgepython's own differs: it squeezes variances another way, and takes no degree of freedom
+    off for the gene's fold change.
+    """
+    from edgepython.limma_port import squeeze_var
+
+    gene, gene_ids = pd.factorize(exons["gene_id"])
+    sizes, ratios = np.bincount(gene), exons["ratio"].to_numpy()
+    sums = np.bincount(gene, ratios)
+    p_values, exon_p_values = chdtrc(sizes - 1, sums), chdtrc(1, ratios)
+    if quasi_likelihood:
+        variances = (exons["deviance"] / exons["df"]).where(exons["df"] > 0, 0)
+        df = np.bincount(gene, exons["df"])
+        squeezed = squeeze_var(np.bincount(gene, variances) / sizes, df, robust=True, legacy=True)
+        df, variance = np.minimum(df + squeezed["df_prior"], df.sum()), squeezed["var_post"]
+        p_values = fdtrc(sizes - 1, df, sums / (sizes - 1) / variance)
+        floor = np.where(variance[gene] < 1, exon_p_values, 0)
+        exon_p_values = np.maximum(fdtrc(1, df[gene], ratios / variance[gene]), floor)
+    ranks = pd.Series(exon_p_values).groupby(gene).rank(method="first")
+    simes = (exon_p_values * sizes[gene] / ranks).groupby(gene).min().to_numpy()
+    table = pd.DataFrame({"gene_id": gene_ids, "exons": sizes})
+    for prefix, own in (("", p_values), ("simes_", simes)):
+        table[f"{prefix}p_value"], table[f"{prefix}q_value"] = own, benjamini_hochberg(own)
+    return table
 
 
 def _exon_counts(cube: Cube, design: Design) -> tuple[np.ndarray, np.ndarray]:

@@ -25,6 +25,7 @@ from isoshift.usage.options import DEFAULT, PUBLISHED, DesignOptions, ModelOptio
 from isoshift.usage.plan import plan_test
 from isoshift.usage.published.protocol import refuse_unsuitable
 from isoshift_cluster.client import connect
+from isoshift_cluster.runs import owning
 from isoshift_cluster.storage import Location, locate
 from isoshift_schemas.comparison_tables import SWEEP
 from isoshift_schemas.errors import IsoshiftError
@@ -57,7 +58,7 @@ def sweep(
         for windows, flank in product(sweeping.windows_per_region, sweeping.flank)
     }
     rows = []
-    with connect(compute.cluster, compute.workers) as client:
+    with owning(folder, "sweep"), connect(compute.cluster, compute.workers) as client:
         cubes = count_layouts(sheet, annotation, layouts, counting, replace(compute, cluster=None))
         for cube, layout in zip(cubes, layouts.values(), strict=True):
             for protocol, testing in tests.items():

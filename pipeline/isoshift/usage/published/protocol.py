@@ -1,7 +1,6 @@
 """Checking, costing and running the published protocol."""
 
 import logging
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -56,7 +55,7 @@ def published_tables(
     plan: UsagePlan, findings: Findings, passes: Passes
 ) -> dict[Table, pd.DataFrame]:
     """The tables of a test. `findings`, from the scan alone, lend effect sizes and sample QC."""
-    job = Job(replace(plan.source, has_junctions=False), plan.design.group == 1, plan.seed)
+    job = Job.of(plan)
     admitted = passes.run("choosing genes", admit_block, by_name(plan.survey_blocks()), job)
     fits = {
         model: passes.run(f"tuning {model}", fit_block, _tasks(plan, model, admitted), job)

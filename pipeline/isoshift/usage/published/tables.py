@@ -25,8 +25,11 @@ def assemble_tables(
     rows = rows.sort_values(["gene", "labeling"], kind="stable", ignore_index=True)
     real, permuted = rows[rows["labeling"] == 0], rows[rows["labeling"] > 0]
     real = real.assign(q_value=real.groupby("model")["p_value"].transform(_adjust))
-    ranking = real.dropna(subset="top_row").sort_values(
-        ["p_value", "cv_auc"], ascending=[True, False], kind="stable"
+    # Ties go to the later model: where groups separate, the logistic one's z values mean little.
+    ranking = (
+        real[::-1]
+        .dropna(subset="top_row")
+        .sort_values(["p_value", "cv_auc"], ascending=[True, False], kind="stable")
     )
     best = ranking.drop_duplicates("gene").set_index("gene")
 

@@ -2,13 +2,14 @@
 
 import zlib
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from isoshift.lazy import load
 from isoshift.usage.genes import Gene, GeneBlock, Source, read_genes
+from isoshift.usage.plan import UsagePlan
 from isoshift.usage.published.models import MODELS
 from isoshift.usage.published.resampling import (
     MIN_GROUP,
@@ -29,6 +30,10 @@ class Job:
     labels: np.ndarray
     """True for the second group."""
     seed: int
+
+    @classmethod
+    def of(cls, plan: UsagePlan) -> "Job":
+        return cls(replace(plan.source, has_junctions=False), plan.design.group == 1, plan.seed)
 
 
 @dataclass(frozen=True)

@@ -33,4 +33,4 @@ def fit(
     return coefficients @ terms, np.abs(coefficients[-1, 1:])
 
 
-MODEL = Model(grid, fit, seconds_a_cell=5e-5)
+MODEL = Model(grid, fit, seconds_a_cell=7e-5)

@@ -33,4 +33,4 @@ def fit(
     return scores / TREES, gains
 
 
-MODEL = Model(grid, fit, seconds_a_cell=7e-4)
+MODEL = Model(grid, fit, seconds_a_cell=1.3e-3)

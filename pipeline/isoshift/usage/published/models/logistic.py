@@ -53,4 +53,4 @@ def _independent_columns(terms: np.ndarray) -> np.ndarray:
     return np.array(kept)
 
 
-MODEL = Model(lambda windows: [{}], fit, seconds_a_cell=6e-6)
+MODEL = Model(lambda windows: [{}], fit, seconds_a_cell=1.5e-5)
