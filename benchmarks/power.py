@@ -55,22 +55,22 @@ HEADLINE = {
     "100v100-degraded": partial(simulation, 600, (100, 100), degraded=1.5),
 }
 SCENARIOS = {
-    **{f"{name}-plain": Scenario(make(**PLAIN), 3, 2) for name, make in HEADLINE.items()},
+    **{f"{name}-plain": Scenario(make(**PLAIN), 2, 2) for name, make in HEADLINE.items()},
     **{name: Scenario(make(), 2, 1) for name, make in HEADLINE.items()},
-    "20v20-plain-junctions": Scenario(HEADLINE["20v20"](junctions=True, **PLAIN), 3, 2, SCAN),
+    "20v20-plain-junctions": Scenario(HEADLINE["20v20"](junctions=True, **PLAIN), 2, 2, SCAN),
     "3v3-plain-junctions": Scenario(HEADLINE["3v3"](junctions=True, **PLAIN), 2, 1),
     "20v20-plain-unscreened": Scenario(simulation(400, (20, 20), **PLAIN), 1, 0, {"screen": 1}),
     "20v20-plain-screened": Scenario(simulation(400, (20, 20), **PLAIN), 1),
     "covariates": Scenario(
-        simulation(500, (40, 40), covariates=True), 3, 0, {"covariates": "batch,age"}
+        simulation(500, (40, 40), covariates=True), 2, 0, {"covariates": "batch,age"}
     ),
-    "20-pairs": Scenario(simulation(500, (20, 20), paired=True), 3, 0, {"block": "subject"}),
-    "4-pairs": Scenario(simulation(2000, (4, 4), paired=True), 3, 0, {"block": "subject"}),
-    "three-groups": Scenario(simulation(400, (20, 20, 20)), 3),
-    "unequal-variance": Scenario(simulation(500, (120, 30), noise_ratio=2), 3),
+    "20-pairs": Scenario(simulation(500, (20, 20), paired=True), 2, 0, {"block": "subject"}),
+    "4-pairs": Scenario(simulation(2000, (4, 4), paired=True), 2, 0, {"block": "subject"}),
+    "three-groups": Scenario(simulation(400, (20, 20, 20)), 2),
+    "unequal-variance": Scenario(simulation(500, (120, 30), noise_ratio=2), 2),
     "8v3-unequal-variance": Scenario(simulation(1500, (8, 3), noise_ratio=2), 2),
-    "outliers": Scenario(simulation(500, (20, 20), outliers=2), 3),
-    "fifth-shifted": Scenario(simulation(500, (100, 100), affected=0.2, min_shift=0.1), 3),
+    "outliers": Scenario(simulation(500, (20, 20), outliers=2), 2),
+    "fifth-shifted": Scenario(simulation(500, (100, 100), affected=0.2, min_shift=0.1), 2),
     "neighbours-null": Scenario(
         simulation(500, (100, 100), changed=0, overlapping=1, expression_changed=0.5), 2
     ),

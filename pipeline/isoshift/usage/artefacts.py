@@ -29,24 +29,24 @@ class Libraries:
 
 def gauge(gene: Gene) -> np.ndarray | None:
     """(value or variance, artefact or noise, sample): what one gene says of each library."""
-    exons = gene.counts[gene.mature].astype(float)
-    depth = exons.sum(axis=0)
+    exons = gene.counts[gene.mature]
+    depth = gene.depth
     if np.median(depth) < MIN_DEPTH or len(exons) < 2:
         return None
     readings = np.zeros((2, len(ARTEFACTS) + 1, len(depth)))
     readings[1] = np.inf
     seen = depth > 0
-    exons, depth = exons[:, seen], depth[seen]
+    exons, depth = exons.compress(seen, axis=1), depth[seen]
     profile = exons.sum(axis=1) / depth.sum()
     position = gene.features["position"][gene.mature]
     position = position - profile @ position
-    slope = np.zeros(len(depth))
+    slope = np.zeros_like(depth)
     if (spread := profile @ position**2) > 1e-3:
         slope = position @ exons / (depth * spread)
         readings[:, 0, seen] = slope - slope.mean(), 2 / (depth * spread) + BETWEEN_GENES[0]
     for index, kind in ((1, Kind.INTRON), (2, Kind.FLANK)):
         own = (gene.features["kind"] == kind) & ~gene.features["masked"]
-        reads = gene.counts[own].sum(axis=0)[seen]
+        reads = (own.astype(np.float32) @ gene.counts)[seen]
         if reads.sum() >= 10:
             expected = depth * reads.sum() / depth.sum()
             ratio = reads / expected

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,9 @@ READ_LENGTH = 75
 MAX_JUNCTIONS_A_GENE = 2000
 
 
-class Kind(IntEnum):
+class Kind:
+    """Plain numbers, because numpy takes microseconds to convert a member of an enum."""
+
     EXON = 0
     INTRON = 1
     FLANK = 2
@@ -56,12 +58,12 @@ class Gene:
     counts: np.ndarray
     """(feature, sample)"""
 
-    @property
+    @cached_property
     def mature(self) -> np.ndarray:
         """The features whose reads measure the gene's expression."""
         return is_mature(self.features)
 
-    @property
+    @cached_property
     def depth(self) -> np.ndarray:
         return self.mature.astype(np.float32) @ self.counts
 

@@ -141,7 +141,7 @@ class _Nuisance:
     def remove(self, rows: np.ndarray) -> np.ndarray:
         rows = rows.astype(np.float32, copy=False)
         if len(self.block_weight) == 1:
-            rows = rows - np.outer(rows @ self.scale / float(self.block_weight[0]), self.scale)
+            rows = rows - (rows @ self.scale / float(self.block_weight[0]))[:, None] * self.scale
         else:
             order = np.argsort(self.block, kind="stable")
             firsts = np.flatnonzero(np.diff(self.block[order], prepend=-1))

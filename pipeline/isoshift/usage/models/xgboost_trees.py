@@ -9,10 +9,9 @@ ROUNDS = 20
 PARAMETERS = {
     "objective": "binary:logistic",
     "max_depth": 2,
-    "eta": 0.3,
-    "colsample_bytree": 0.6,
+    "eta": 0.2,
     "min_child_weight": 0.5,
-    "max_bin": 16,
+    "max_bin": 32,
     "nthread": 1,
 }
 

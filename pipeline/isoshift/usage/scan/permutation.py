@@ -83,10 +83,11 @@ class Null:
         self.drawn = np.empty(0)
 
     def statistics(self, contrasts: np.ndarray) -> np.ndarray:
-        explained = np.square(contrasts @ self.values).sum(axis=0)
-        return (self.evidence.take(explained.astype(np.int32), mode="clip") @ self.weights).astype(
-            float
-        )
+        products = contrasts @ self.values
+        products *= products
+        explained = products[0] if len(products) == 1 else products.sum(axis=0)
+        steps = np.minimum(explained, TABLE_SIZE - 1, out=explained).astype(np.intp)
+        return (self.evidence[steps] @ self.weights).astype(float)
 
     def p_value(self, statistic: float, limit: int) -> float:
         """Besag and Clifford's sequential p-value, continued by a power law past the last draw."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc, erfc, fdtrc
 
 from isoshift.usage.fdr import FOLDS, benjamini_hochberg
-from isoshift.usage.scan.scores import CLASS_WEIGHT
+from isoshift.usage.scan.classes import CLASS_WEIGHT
 
 VARIANCES = 2 ** np.arange(-2.5, 10.1, 0.5)
 """The grid on which a template's true variance lies, in units of the expected one."""

@@ -1,7 +1,7 @@
 """The shapes that a change of isoform leaves on a gene's features."""
 
 from dataclasses import dataclass
-from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from isoshift.usage.genes import READ_LENGTH, Kind
 from isoshift.usage.residuals import Residuals
 
 
-class Shape(IntEnum):
+class Shape:
     EXON_WINDOW = 0
     EXON_PAIR = 1
     EXON = 2
@@ -47,6 +47,17 @@ class Templates:
     template: np.ndarray
     feature: np.ndarray
     change: np.ndarray
+    weight: np.ndarray
+    """Of each member: its change over its expected variance."""
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each template's members begin, and where the last one's end."""
+        return np.searchsorted(self.template, np.arange(len(self.shape) + 1))
+
+    @cached_property
+    def information(self) -> np.ndarray:
+        return self.total(self.weight * self.change)
 
     def total(self, of_members: np.ndarray) -> np.ndarray:
         return np.bincount(self.template, of_members, len(self.shape))
@@ -66,7 +77,8 @@ def make_templates(features: np.ndarray, residuals: Residuals) -> Templates:
     offsets = np.cumsum([0] + [len(part[0]) for part in parts])
     shapes, templates, members, changes = zip(*parts, strict=True)
     numbered = [own + offset for own, offset in zip(templates, offsets[:-1], strict=True)]
-    return Templates(*(np.concatenate(each) for each in (shapes, numbered, members, changes)))
+    shape, template, feature, change = map(np.concatenate, (shapes, numbered, members, changes))
+    return Templates(shape, template, feature, change, change / residuals.variance[feature])
 
 
 def _runs(features: np.ndarray, unit: np.ndarray) -> Entries:
