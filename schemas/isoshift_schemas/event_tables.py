@@ -63,13 +63,14 @@ EVENTS = Table(
         Column(
             "usage_{group}",
             "real",
-            "The share of the group's transcripts that have the stretch, adjusted for the design.",
+            "How much the group uses the stretch, adjusted for the design and for artefacts.",
         ),
         Column(
             "measure",
             "text",
-            "`junctions` if usage sets the stretch against reads that splice it out; `coverage` "
-            "if against the gene's steady exons; `counts` for a share of the gene's counts.",
+            "What usage is. `junctions`: the share of transcripts that have the stretch, against "
+            "reads that splice it out. `coverage`: relative to the gene's exons. `counts`: a share "
+            "of the gene's counts.",
         ),
         Column("direction", "text", "The two groups that differ most clearly: `YRI > EUR`."),
         Column("difference", "real", "Usage in the first of them less that in the second."),

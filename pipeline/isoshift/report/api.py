@@ -6,7 +6,7 @@ import re
 from upath import UPath
 
 from isoshift.lazy import load
-from isoshift.report.folder import PAIRS_COMMAND, check_replaceable, read_record
+from isoshift.report.folder import PAIRS_COMMAND, check_replaceable, read_record, reading
 from isoshift_cluster.storage import Location, commit, locate
 from isoshift_schemas.errors import IsoshiftError
 
@@ -22,7 +22,9 @@ def report(results: Location) -> UPath:
     record, path = read_record(folder), folder / REPORT_FILE
     check_replaceable(path, "move it")
     kind = "pairs" if record["command"] == PAIRS_COMMAND else "usage"
-    commit(path, load(f"isoshift.report.{kind}_page:page")(folder, record).encode())
+    with reading(folder):
+        page = load(f"isoshift.report.{kind}_page:page")(folder, record)
+    commit(path, page.encode())
     log.info("the report is %s", path)
     return path
 
@@ -41,8 +43,9 @@ def plot(
     if out is not None and locate(out).suffix.lower()[1:] not in FORMATS:
         raise IsoshiftError(f"{out}: unknown kind of picture; end it in .png, .svg or .pdf")
     bounds = None if region is None else _bounds(region)
-    usage = UsageResults(folder, read_record(folder))
-    [figure] = usage.figures([usage.find(gene)], bounds)
+    with reading(folder):
+        usage = UsageResults(folder, read_record(folder))
+        [figure] = usage.figures([usage.find(gene)], bounds)
     name = re.sub(r"[^\w.-]|^[.-]", "_", gene.strip())[:200]
     path = folder / "plots" / f"{name}.png" if out is None else locate(out)
     check_replaceable(path, "give another --out")

@@ -3,6 +3,7 @@
 import io
 import textwrap
 import warnings
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -20,6 +21,7 @@ STYLE = {
     "text.parse_math": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "lines.solid_capstyle": "butt",
     "axes.linewidth": 0.6,
     "xtick.major.width": 0.6,
     "ytick.major.width": 0.6,
@@ -38,13 +40,8 @@ METADATA: dict[str, dict[str, str | None]] = {
 INK, GREY, HIGHLIGHT = "#22272e", "#6b7480", "#fbf0c4"
 WIDTH, LEFT, TRACK_WIDTH, SIDE_WIDTH, DOTS = 9.0, 1.25, 5.75, 1.3, 200
 """In inches, as are the heights."""
-COVERAGE_HEIGHT, LEVEL_HEIGHT, ROW_HEIGHT, IMPORTANCE_HEIGHT, LINE_HEIGHT = (
-    0.8,
-    0.15,
-    0.14,
-    0.42,
-    0.135,
-)
+COVERAGE_HEIGHT, LEVEL_HEIGHT, IMPORTANCE_HEIGHT = 0.8, 0.18, 0.42
+ROW_HEIGHT, LINE_HEIGHT = 0.14, 0.135
 MOST_SENTENCES = 4
 
 
@@ -60,7 +57,7 @@ def draw(gene: GeneFigure, file_format: str) -> bytes:
 def _compose(gene: GeneFigure) -> Figure:
     caption = _caption(gene)
     levels = max((arc["level"] for arc in gene.arcs), default=0)
-    arcs_height = LEVEL_HEIGHT * (levels + 0.9)
+    arcs_height = LEVEL_HEIGHT * (levels + 0.8)
     model_height = ROW_HEIGHT * (len(gene.transcripts) + 2.6)
     heights = [COVERAGE_HEIGHT, arcs_height] * len(gene.groups) + [model_height]
     heights += [IMPORTANCE_HEIGHT + 0.1] * len(gene.importance)
@@ -88,7 +85,11 @@ def _compose(gene: GeneFigure) -> Figure:
     side_height = min(2.4, tops[-1] - tops[0] - 0.3)
     _samples(place(WIDTH - SIDE_WIDTH - 0.12, tops[0] + 0.12, SIDE_WIDTH, side_height), gene)
 
-    corner = {"xy": (0, 1), "xycoords": "figure fraction", "textcoords": "offset points"}
+    corner: dict[str, Any] = {
+        "xy": (0, 1),
+        "xycoords": "figure fraction",
+        "textcoords": "offset points",
+    }
     title = frame.annotate(gene.title, xytext=(10, -20), size=12, weight="bold", **corner)
     frame.annotate(gene.subtitle, (1, 0), (10, 3), title, "offset points", color=GREY)
     figure.text(
@@ -126,7 +127,7 @@ def _frame(axes: Axes, gene: GeneFigure) -> None:
 
 def _name(axes: Axes, text: str, colour: str, weight: str = "normal") -> None:
     lines = [line for part in text.split("\n") for line in textwrap.wrap(part, 12, max_lines=4)]
-    style = {"color": colour, "weight": weight, "ha": "right", "va": "center"}
+    style: dict[str, Any] = {"color": colour, "weight": weight, "ha": "right", "va": "center"}
     axes.annotate("\n".join(lines), (0, 0.5), (-27, 0), "axes fraction", "offset points", **style)
 
 
@@ -150,10 +151,10 @@ def _coverage(axes: Axes, gene: GeneFigure, group: int) -> None:
 
 def _arcs(axes: Axes, gene: GeneFigure, group: int, levels: int) -> None:
     axes.set_axis_off()
-    axes.set_ylim(levels + 0.9, 0)
+    axes.set_ylim(levels + 0.8, 0)
     most = max((max(arc["reads"]) for arc in gene.arcs), default=1)
     for arc in gene.arcs:
-        (left, right), level, reads = arc["span"], arc["level"], arc["reads"][group]
+        (left, right), level, reads = arc["span"], arc["level"] - 0.25, arc["reads"][group]
         if not reads:
             continue
         corners = [(left, 0), (left, level * 4 / 3), (right, level * 4 / 3), (right, 0)]
@@ -164,7 +165,7 @@ def _arcs(axes: Axes, gene: GeneFigure, group: int, levels: int) -> None:
             lit = any(e["span"][0] < (left + right) / 2 < e["span"][1] for e in gene.events)
             axes.text(
                 (left + right) / 2,
-                level,
+                level + 0.42,
                 f"{reads:.0f}"
                 if reads >= 9.95
                 else f"{reads:.1f}"
@@ -240,7 +241,9 @@ def _samples(axes: Axes, gene: GeneFigure) -> None:
         axes.plot([group] * 2, [low, high], color=INK, linewidth=0.7)
     names = [name if len(name) <= 16 else name[:15] + "…" for name in gene.groups]
     crowded = len(names) * max(map(len, names)) > 20
-    turned = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    turned: dict[str, Any] = (
+        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    )
     axes.set_xticks(range(len(names)), names, **turned)
     axes.set(xlim=(-0.6, len(names) - 0.4), ylabel=f"{gene.measure} by sample")
     axes.set_ylim(bottom=-0.02 * axes.get_ylim()[1])

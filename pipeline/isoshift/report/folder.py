@@ -1,8 +1,11 @@
 """Telling what a folder holds, and which files in it are isoshift's."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from pyarrow import ArrowInvalid
 from upath import UPath
 
 from isoshift_schemas import pairs_tables, usage_tables
@@ -36,6 +39,16 @@ def check_version(record: dict[str, Any], version: int, folder: UPath) -> None:
             f"{folder}: results of format version {record.get('format_version')}, but this "
             f"isoshift reads version {version}; use the isoshift that made them, or make them again"
         )
+
+
+@contextmanager
+def reading(folder: UPath) -> Iterator[None]:
+    try:
+        yield
+    except (ArrowInvalid, FileNotFoundError) as error:
+        raise IsoshiftError(
+            f"{folder}: a table is missing or damaged ({error}); make the results again"
+        ) from error
 
 
 def check_replaceable(path: UPath, remedy: str) -> None:

@@ -1,7 +1,4 @@
-"""A gene's picture as plain numbers, which matplotlib and the report's script both draw.
-
-Places run from 0 at the 5' end to 1 at the 3' end.
-"""
+"""A gene's picture as plain numbers, which matplotlib and the report's script both draw."""
 
 import math
 from dataclasses import dataclass
@@ -10,17 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from isoshift.report.axis import Axis, Columns
 from isoshift.report.wording import EVENT_NAMES
 from isoshift.usage.events.profiles import Profile
 from isoshift_schemas.errors import IsoshiftError
 
-Columns = dict[str, np.ndarray]
-
-EXON_ROOM = 0.56
 MOST_TRANSCRIPTS, MOST_ARCS, ARC_LEVELS = 6, 80, 4
 FAINTEST_ARC = 0.01
 """Of the gene's strongest junction. An event's junctions are always drawn."""
-LABEL_ROOM, TICK_ROOM = 0.04, 0.14
+LABEL_ROOM = 0.03
 
 
 @dataclass(frozen=True)
@@ -49,32 +44,6 @@ class GeneFigure:
     top_values: np.ndarray
 
 
-class Axis:
-    """Genome to page: linear within each window, with introns and flanks compressed."""
-
-    def __init__(self, windows: Columns) -> None:
-        kinds, start, end = windows["kind"], windows["start"] - 1, windows["end"]
-        self.reversed = windows["strand"][0] == "-"
-        step = -1 if self.reversed else 1
-        self.is_genomic = "feature" not in kinds and bool(
-            (start[::step][1:] >= end[::step][:-1]).all() and start[0] >= 0
-        )
-        widths = np.ones(len(kinds))
-        if self.is_genomic:
-            widths = (end - start) ** np.where(kinds == "exon", 0.6, 0.35)
-        if (exonic := kinds == "exon").any() and not exonic.all():
-            widths[exonic] *= EXON_ROOM / widths[exonic].sum()
-            widths[~exonic] *= (1 - EXON_ROOM) / widths[~exonic].sum()
-        self.edges = np.concatenate([[0], np.cumsum(widths)]) / widths.sum()
-        self.bases = np.column_stack([start, end])[::step].ravel()
-        self.places = np.repeat(self.edges, 2)[1:-1][::step]
-
-    def spans(self, first: np.ndarray, last: np.ndarray) -> list[list[float]]:
-        """Of stretches given by their first and last bases."""
-        places = np.interp(np.column_stack([first - 1, last]), self.bases, self.places)
-        return np.sort(places, axis=1).round(4).tolist()
-
-
 def make_figure(
     gene: dict[str, Any],
     features: Columns | None,
@@ -97,7 +66,7 @@ def make_figure(
                 f"--region holds no window of {gene['gene_name']} ({_locus(windows)}); change it"
             )
     windows = _only(windows, shown)
-    axis = Axis(windows)
+    axis = Axis(windows, events)
     labels = windows["feature_id"].tolist()
     names = dict.fromkeys([gene["gene_name"], gene["gene_id"]])
     verdict = "not tested" if math.isnan(gene["q_value"]) else f"q = {gene['q_value']:.2g}"
@@ -119,10 +88,8 @@ def make_figure(
         arcs=_arcs(_only(features, is_junction), exons, events, axis, groups),
         transcripts=_transcripts(exons, axis) if exons and axis.is_genomic else [],
         events=_events(events, axis, labels) if events else [],
-        ticks=_ticks(windows, axis),
-        axis=f"{windows['chrom'][0]}, 5' to 3', introns compressed"
-        if axis.is_genomic
-        else "Features in the table's order",
+        ticks=axis.ticks(),
+        axis=axis.title,
         top_window=gene["top_window"],
         top_values=profile.top_values,
     )
@@ -158,7 +125,8 @@ def _transcripts(exons: Columns, axis: Axis) -> list[dict[str, Any]]:
         for name, own in _exons_by_transcript(exons).items()
         if own[0][0] <= high and own[-1][1] > low
     }
-    total, rows = len(left), []
+    total = len(left)
+    rows: list[dict[str, Any]] = []
     seen: set[tuple[float, float]] = set()
     while left and len(rows) < MOST_TRANSCRIPTS:
         name = max(left, key=lambda name: (len(set(left[name]) - seen), len(left[name])))
@@ -215,11 +183,15 @@ def _stack(arcs: list[dict[str, Any]]) -> None:
         met = [level for first, last, level in placed if first < right and left < last]
         arc["level"] = min(ARC_LEVELS, 1 + max(met, default=0))
         placed.append((left, right, arc["level"]))
-    labels: dict[int, list[float]] = {}
+    labels: list[tuple[float, int]] = []
     for arc in arcs:
-        middle, others = sum(arc["span"]) / 2, labels.setdefault(arc["level"], [])
-        arc["labelled"] = all(abs(middle - other) >= LABEL_ROOM for other in others)
-        others += [middle] * arc["labelled"]
+        middle = sum(arc["span"]) / 2
+        crowded = {level for other, level in labels if abs(middle - other) < LABEL_ROOM}
+        # An event's counts matter enough to move its arc for them.
+        while arc["in_event"] and arc["level"] in crowded and arc["level"] <= ARC_LEVELS:
+            arc["level"] += 1
+        arc["labelled"] = arc["level"] not in crowded
+        labels += [(middle, arc["level"])] * arc["labelled"]
 
 
 def _events(events: Columns, axis: Axis, labels: list[str]) -> list[dict[str, Any]]:
@@ -239,20 +211,3 @@ def _events(events: Columns, axis: Axis, labels: list[str]) -> list[dict[str, An
         for span, kind, sentence in zip(spans, events["event"], events["sentence"], strict=True)
         if span[1] > span[0]
     ]
-
-
-def _ticks(windows: Columns, axis: Axis) -> list[tuple[float, str]]:
-    """At the 5' edges of exons, or of windows where there are no coordinates."""
-    kinds, edges = windows["kind"], axis.edges.round(4).tolist()
-    if axis.is_genomic:
-        opens = (kinds == "exon") & (np.roll(kinds, 1) != "exon")
-        bases = windows["end" if axis.reversed else "start"]
-        marks = [(edges[i], f"{bases[i]:,.0f}") for i in np.flatnonzero(opens)]
-    else:
-        names = windows["feature_id"].tolist()
-        marks = [((edges[i] + edges[i + 1]) / 2, name[:16]) for i, name in enumerate(names)]
-    ticks: list[tuple[float, str]] = []
-    for mark in marks:
-        if not ticks or mark[0] - ticks[-1][0] >= TICK_ROOM:
-            ticks.append(mark)
-    return ticks

@@ -49,11 +49,14 @@ def columns(frame: pd.DataFrame, digits: int = 3) -> dict[str, list[Any]]:
     return {name: column(values, digits) for name, values in frame.items()}
 
 
-def _plain(value: np.ndarray | np.generic) -> Any:
+def _plain(value: Any) -> Any:
     if value.dtype.kind != "f":
         return value.tolist()
     rounded, known = value.astype(float).round(5), np.isfinite(value)
-    return (rounded if known.all() else np.where(known, rounded, None)).tolist()
+    if not known.all():
+        rounded = rounded.astype(object)
+        rounded[~known] = None
+    return rounded.tolist()
 
 
 def _asset(name: str) -> str:

@@ -12,8 +12,9 @@ import pyarrow.parquet
 from upath import UPath
 
 from isoshift.outputs import read_output
+from isoshift.report.axis import Columns
 from isoshift.report.folder import PAIRS_COMMAND, check_version
-from isoshift.report.gene_figure import Columns, GeneFigure, make_figure
+from isoshift.report.gene_figure import GeneFigure, make_figure
 from isoshift.report.wording import event_sentences
 from isoshift.usage.events.profiles import Profile, load_profiles
 from isoshift_schemas.errors import IsoshiftError
@@ -92,7 +93,9 @@ class UsageResults:
         return [
             make_figure(
                 row,
-                *(table.get(gene_id) for table in (windows, exons, events)),
+                windows.get(gene_id),
+                exons.get(gene_id),
+                events.get(gene_id),
                 profiles[gene_id],
                 self.groups,
                 self.sample_groups,

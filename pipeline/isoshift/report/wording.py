@@ -52,14 +52,16 @@ def _subject(event: dict[str, Any]) -> str:
 def _predicate(event: dict[str, Any], shares: list[tuple[float, str]]) -> str:
     if event["difference_low"] is None:
         return "differs between the groups"
-    (high, higher), (low, lower) = ((_percent(share), group) for share, group in shares)
-    interval = f"{_percent(event['difference_low'])} to {_percent(event['difference_high'])}"
-    if event["measure"] == "junctions":
-        text = f"is in {high}% of {higher} and {low}% of {lower} transcripts"
+    show = "{:.2f}".format if event["measure"] == "coverage" else _percent
+    (high, higher), (low, lower) = ((show(share), group) for share, group in shares)
+    interval = f"{show(event['difference_low'])} to {show(event['difference_high'])}"
+    if event["measure"] == "coverage":
+        text = f"has a relative coverage of {high} in {higher} and {low} in {lower}"
+    elif event["measure"] == "counts":
+        text = f"has {high}% of the gene's counts in {higher} and {low}% in {lower}"
     else:
-        what = "exonic coverage" if event["measure"] == "coverage" else "counts"
-        text = f"has {high}% of the gene's {what} in {higher} and {low}% in {lower}"
-    text += f" (95% CI of the difference: {interval} points)"
+        text = f"is in {high}% of {higher} and {low}% of {lower} transcripts"
+    text += f" (95% CI of the difference: {interval}{' points' * (event['measure'] != 'coverage')})"
     if event["tie"] == Tie.NONE:
         text += "; nothing ties it to this gene, so it may be a separate transcript"
     return text

@@ -1,9 +1,9 @@
 // A gene's picture, from the numbers of report/gene_figure.py.
-const GENE = { width: 1046, left: 130, right: 830, coverage: 78, level: 16, row: 15, importance: 48 };
+const GENE = { width: 1046, left: 130, right: 830, coverage: 78, level: 20, row: 15, importance: 48 };
 
 function drawGene(parent, gene) {
   const levels = Math.max(0, ...gene.arcs.map((arc) => arc.level));
-  const groupHeight = GENE.coverage + GENE.level * (levels + 1);
+  const groupHeight = GENE.coverage + GENE.level * (levels + 0.8);
   const modelTop = 22 + groupHeight * data.groups.length;
   const stripsTop = modelTop + GENE.row * (gene.transcripts.length + 2.4);
   const bottom = stripsTop + GENE.importance * Object.keys(gene.importance).length;
@@ -54,7 +54,7 @@ function drawArcs(svg, gene, group, x, base) {
   const most = largest(gene.arcs.flatMap((arc) => arc.reads));
   const arcs = gene.arcs.filter((arc) => arc.reads[group]);
   for (const arc of arcs) {
-    const [left, right] = arc.span.map(x), pull = base + (arc.level * GENE.level * 4) / 3;
+    const [left, right] = arc.span.map(x), pull = base + ((arc.level - 0.25) * GENE.level * 4) / 3;
     const curve = shape(svg, "path", {
       d: `M${left},${base}C${left},${pull} ${right},${pull} ${right},${base}`,
       fill: "none",
@@ -67,7 +67,7 @@ function drawArcs(svg, gene, group, x, base) {
   for (const arc of arcs.filter((own) => own.labelled)) {
     const reads = arc.reads[group], text = reads.toFixed(reads >= 9.95 ? 0 : reads >= 0.1 ? 1 : 2);
     const style = { class: "halo", "font-size": 10, "font-weight": arc.in_event ? 700 : 400 };
-    label(svg, x((arc.span[0] + arc.span[1]) / 2), base + arc.level * GENE.level, text, "middle", style);
+    label(svg, x((arc.span[0] + arc.span[1]) / 2), base + (arc.level + 0.17) * GENE.level, text, "middle", style);
   }
 }
 

@@ -28,7 +28,7 @@ from isoshift_schemas.event_tables import (
 from isoshift_schemas.tables import Table
 from isoshift_schemas.usage_tables import GENES, WINDOWS
 
-CELLS_A_TASK, MOST_WINDOWS_A_TASK = 24_000_000, 60_000
+CELLS_A_TASK, MOST_WINDOWS_A_TASK = 8_000_000, 40_000
 GENES_IN_PCA = 200
 ARCHIVE = re.compile(r"profiles-[0-9a-f]+-\d+\.zip")
 

@@ -96,7 +96,7 @@ class Choice:
         event, change = self._event(row), self.found.between(row)
         if any(_is_same(event, other) for other in self.chosen):
             return
-        readings = [own for own in self.spliced if own.whole == event.whole]
+        readings = [own for own in self.spliced if event.including and own.whole == event.whole]
         if len(readings) > 1:
             rows = {id(own): place for place, own in enumerate(self.spliced, len(self.seeds))}
             event = min(

@@ -51,7 +51,9 @@ class Coverage:
         return [[window] for window in range(self.gene.window_count)] + regions
 
     def mean_of(self, windows: list[int]) -> Weights:
-        reach = sum(self.reach[window] for window in windows)
+        if len(windows) == 1:
+            return {windows[0]: 1.0}
+        reach = sum(map(self.reach.__getitem__, windows))
         return {window: self.reach[window] / reach for window in windows}
 
     def grow(
@@ -62,6 +64,9 @@ class Coverage:
         region = self.regions[self.gene.regions[seed[0]]]
         best = max(seed, key=lambda window: change[window] / noise[window])
         least = SAME_CHANGE * sum(change[w] * share for w, share in self.mean_of(seed).items())
+        if kinds[best] == Kind.EXON and self._is_terminal(best, 1):
+            # Transcripts often end within a last exon, so its mean says little.
+            least = max(least, SAME_CHANGE * (change[best] - ERRORS * noise[best]))
 
         def could_agree(windows: list[int]) -> bool:
             return all(change[w] + ERRORS * noise[w] >= least and w not in taken for w in windows)
@@ -96,6 +101,8 @@ class Coverage:
         gene, spans = self.gene, [self.gene.spans[window] for window in run]
         span = min(spans)[0], max(end for _, end in spans)
         kinds = {gene.kinds[window] for window in run}
+        # On the scale of the windows' own usage, but unmoved by changes in other exons.
+        level = sum(self.evidence.level[window] * share for window, share in self.steady.items())
         event = Event(
             EventKind.OTHER,
             span,
@@ -103,7 +110,7 @@ class Coverage:
             None,
             Tie.ANNOTATION,
             self.mean_of(run),
-            self.steady,
+            {window: share / level for window, share in self.steady.items()},
             "coverage",
         )
         if Kind.FEATURE in kinds:

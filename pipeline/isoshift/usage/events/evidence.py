@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -47,9 +48,11 @@ class Evidence:
         reach, contrasts, scale = gene.features["reach"], residuals.contrasts, residuals.scale
         self.read_length, self.has_contrast = read_length, contrasts.size > 0
         self.reach = reach - READ_LENGTH + read_length
-        rescale = reach / self.reach * (self.reach[gene.mature].sum() / reach[gene.mature].sum())
+        mature = gene.mature
+        rescale = reach / self.reach * (self.reach @ mature / (reach @ mature))
         self.level = residuals.coverage * rescale
         self.means = residuals.usage * rescale[:, None]
+        self._group_means = self.means.T.tolist()
         self.background = residuals.background
         self._residuals, self._doubt = residuals, gene.features["doubt"]
         self._expressed = np.bincount(design.group, gene.depth) >= design.group_sizes
@@ -73,20 +76,21 @@ class Evidence:
 
     def spread_of_usage(self, event: Event) -> float:
         """Between the highest and the lowest group, with no regard to noise."""
-        part, whole = self._matrix([event.part, event.whole]) @ self.means
-        return float(np.ptp(part / (whole + 1e-12)))
+        part, whole = (
+            [
+                sum(weight * means[feature] for feature, weight in own.items())
+                for means in self._group_means
+            ]
+            for own in (event.part, event.whole)
+        )
+        usage = [own / (total + 1e-12) for own, total in zip(part, whole, strict=True)]
+        return max(usage) - min(usage)
 
     def _matrix(self, sums: Sequence[Weights]) -> np.ndarray:
         matrix = np.zeros((len(sums), len(self.level)))
-        previous = None
-        for row, weights in enumerate(sums):
-            if weights is previous:
-                matrix[row] = matrix[row - 1]
-            else:
-                own = matrix[row]
-                for feature, weight in weights.items():
-                    own[feature] = weight
-            previous = weights
+        rows = np.repeat(np.arange(len(sums)), [len(weights) for weights in sums])
+        values = [weight for weights in sums for weight in weights.values()]
+        matrix[rows, list(chain.from_iterable(sums))] = values
         return matrix
 
     def _compare(self, part: np.ndarray, whole: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -6,7 +6,7 @@ import numpy as np
 from upath import UPath
 
 from isoshift.cube.archives import read_archive, write_archive
-from isoshift.usage.genes import Kind, is_mature
+from isoshift.usage.genes import GeneBlock, Kind, is_mature
 from isoshift.usage.residuals import SATURATING_DEPTH
 from isoshift_schemas.errors import IsoshiftError
 
@@ -24,21 +24,35 @@ class Profile:
     """The top window in each sample; NaN where the gene has no reads."""
 
 
-def profile_of(counts: np.ndarray, features: np.ndarray, top: int, members: np.ndarray) -> Profile:
-    """`counts` is (sample, window), and `members` is (group, sample)."""
-    mature, reach = is_mature(features), features["reach"]
-    depth = counts @ mature.astype(np.float32)
+def profiles_of(
+    counts: np.ndarray, block: GeneBlock, tops: np.ndarray, members: np.ndarray
+) -> list[Profile]:
+    """Of the genes whose top window is not -1. `counts` is the block's (sample, window), and
+    `members` is (group, sample). Whatever can be is done for all genes at once."""
+    features, bounds, drawn = block.features, block.bounds, np.flatnonzero(tops >= 0)
+    mature, reach = is_mature(features).astype(np.float32), features["reach"]
+    exonic_reach = np.repeat(np.add.reduceat(reach * mature, bounds[:-1]), np.diff(bounds))
+    unit = np.where(features["kind"] == Kind.FEATURE, 1, exonic_reach / reach)
+    columns = list(map(slice, bounds[drawn].tolist(), bounds[drawn + 1].tolist()))
+    depth = np.array([counts[:, own] @ mature[own] for own in columns])
     a_read = (depth > 0) / np.maximum(depth, 1)
-    weights = members * (depth / (depth + SATURATING_DEPTH))
-    unit = np.where(features["kind"] == Kind.FEATURE, 1, (reach @ mature) / reach)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        weights /= weights.sum(axis=1, keepdims=True)
-        mean = (weights * a_read) @ counts
-        variance = np.maximum((weights * a_read**2) @ np.square(counts) - mean**2, 0)
-        free = 1 - np.square(weights).sum(axis=1, keepdims=True)
-        spread = np.sqrt(variance / np.maximum(free, 1e-3)) * (free > 1e-3)
-        top_values = np.where(depth > 0, counts[:, top] * a_read * unit[top], np.nan)
-    return Profile((mean * unit).T, (spread * unit).T, top_values)
+    weights = members * (depth / (depth + SATURATING_DEPTH))[:, None]
+    total = weights.sum(axis=2, keepdims=True)
+    weights /= np.where(total > 0, total, np.nan)
+    free = 1 - np.einsum("gks,gks->gk", weights, weights)
+    unbiasing = (free > 1e-3) / np.maximum(free, 1e-3)
+
+    mean, second = np.zeros((2, len(members), len(features)), np.float32)
+    weights *= a_read[:, None]
+    squared_weights = weights * a_read[:, None]
+    for gene, own in enumerate(columns):
+        mean[:, own] = weights[gene] @ counts[:, own]
+        second[:, own] = squared_weights[gene] @ np.square(counts[:, own])
+    owner = np.repeat(np.cumsum(tops >= 0) - 1, np.diff(bounds))
+    spread = (np.sqrt(np.maximum(second - mean**2, 0) * unbiasing[owner].T) * unit).T
+    mean, top = (mean * unit).T, bounds[drawn] + tops[drawn]
+    top_values = np.where(depth > 0, counts[:, top].T * a_read * unit[top, None], np.nan)
+    return [Profile(mean[own], spread[own], top_values[gene]) for gene, own in enumerate(columns)]
 
 
 def varying_shares(counts: np.ndarray) -> np.ndarray:

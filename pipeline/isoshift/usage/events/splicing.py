@@ -24,7 +24,8 @@ def spliced_events(gene: Structure) -> list[Event]:
     if not gene.junctions:
         return []
     events = [*_cassettes(gene), *_introns_in_exons(gene), *_rival_starts(gene)]
-    for event in _rival_starts(gene.mirrored()):
+    ends_differ = len(gene.leaving) < len(gene.junctions)
+    for event in _rival_starts(gene.mirrored()) if ends_differ else ():
         event.span, event.exact = mirror(event.span), event.exact[::-1]
         event.displaces = event.displaces and mirror(event.displaces)
         events.append(event)

@@ -10,7 +10,7 @@ from isoshift.cube.store import read_counts
 from isoshift.usage.artefacts import Libraries
 from isoshift.usage.design import Design
 from isoshift.usage.events.naming import events_of
-from isoshift.usage.events.profiles import profile_of, save_profiles, varying_shares
+from isoshift.usage.events.profiles import profiles_of, save_profiles, varying_shares
 from isoshift.usage.genes import Gene, GeneBlock, JunctionFeatures, Source, split_block
 from isoshift.usage.plan import CELLS_A_BLOCK
 from isoshift_cluster.workspace import Part
@@ -42,30 +42,26 @@ def describe_block(task: Task, job: Job) -> Part:
     members = np.eye(len(design.group_names), dtype=np.float32)[design.group].T.copy()
     profiles, shares = [], [np.zeros((0, len(source.rows)), np.float32)]
     events: list[dict[str, Any]] = []
+    exon_genes = task.exons[:, 0].copy()
     for block in split_block(task.block, CELLS_A_BLOCK // len(source.rows)):
         notes = task.notes[block.first_gene - task.block.first_gene :][: len(block.gene_ids)]
         if (notes["top"] < 0).all():
             continue
         start, stop = int(block.features["row"][0]), int(block.features["row"][-1]) + 1
-        counts = read_counts(source.cube, start, stop)
-        spliced = source.has_junctions and notes["called"].any()
-        junctions = JunctionFeatures(source, start, stop) if spliced else None
-        for index, (top, called, in_pca, strand) in enumerate(notes.tolist()):
-            if top < 0:
-                continue
-            own = slice(*block.bounds[index : index + 2])
-            own_counts, features = counts[source.rows, own].astype(np.float32), block.features[own]
-            profiles.append(profile_of(own_counts, features, top, members))
-            if in_pca:
-                shares.append(varying_shares(own_counts))
-            if called:
-                number = block.first_gene + index
-                gene = Gene(number, block.gene_ids[index], features, own_counts.T)
-                gene = junctions.add_to(gene) if junctions else gene
-                exons = task.exons[slice(*task.exons[:, 0].searchsorted([number, number + 1])), 1:]
-                events += events_of(
-                    gene, exons.tolist(), strand, design, job.libraries, job.read_length
-                )
+        counts = read_counts(source.cube, start, stop)[source.rows].astype(np.float32)
+        profiles += profiles_of(counts, block, notes["top"], members)
+        for index in np.flatnonzero(notes["in_pca"]):
+            shares.append(varying_shares(counts[:, slice(*block.bounds[index : index + 2])]))
+        if not notes["called"].any():
+            continue
+        junctions = JunctionFeatures(source, start, stop) if source.has_junctions else None
+        for index in np.flatnonzero(notes["called"]).tolist():
+            own, number = slice(*block.bounds[index : index + 2]), block.first_gene + index
+            gene = Gene(number, block.gene_ids[index], block.features[own], counts[:, own].T.copy())
+            gene = junctions.add_to(gene) if junctions else gene
+            exons = task.exons[slice(*exon_genes.searchsorted([number, number + 1])), 1:].tolist()
+            strand = int(notes["strand"][index])
+            events += events_of(gene, exons, strand, design, job.libraries, job.read_length)
     save_profiles(task.archive, profiles)
     columns = (
         {name: np.array([row[name] for row in events]) for name in events[0]} if events else {}

@@ -1,0 +1,109 @@
+"""What events and the report add to a test, and the report of a whole-genome study.
+
+python benchmarks/report.py WORK_FOLDER
+
+The large results folder is a small real one, tiled: 462 samples, and 57,736 genes that all
+have an effect size. Opening the page needs playwright and Chromium.
+"""
+
+import json
+import logging
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from unittest import mock
+
+import pandas as pd
+
+import isoshift
+from isoshift.outputs import read_output, write_table
+from isoshift.report.api import report
+from isoshift.usage import api as usage
+from isoshift_cluster.client import connect
+from isoshift_cluster.storage import locate
+from isoshift_schemas.event_tables import EVENTS, PLOT_EXONS, PLOT_GENES
+from isoshift_schemas.usage_tables import GENES, MODELS, NULLS, WINDOWS
+
+SMALL, LARGE = 1000, 57_736
+
+
+def cpu_seconds(function, *arguments):
+    started = time.process_time()
+    function(*arguments)
+    return time.process_time() - started
+
+
+def time_small(study, out):
+    """With one worker, tasks run in this process and count towards its CPU time."""
+    spent, describe = [], usage.describe_calls
+    with (
+        connect(None, 1),
+        mock.patch.object(
+            usage, "describe_calls", lambda *a: spent.append(cpu_seconds(describe, *a))
+        ),
+    ):
+        genes = isoshift.test(study / "cube.zarr", study / "samples.tsv", out, models="scan")
+    print(f"{len(genes)} genes, {(genes['q_value'] < 0.05).sum()} called; CPU seconds:")
+    print(f"  events, tracks and plot data {spent[0]:.2f}; report {cpu_seconds(report, out):.2f}")
+
+
+def tile(small, large):
+    shutil.copytree(small, large, dirs_exist_ok=True)
+    source, target = locate(small), locate(large)
+    ids = read_output(PLOT_GENES, source)["gene_id"]
+    copies = pd.DataFrame({"gene_id": ids.take([n % len(ids) for n in range(LARGE)])})
+    copies["copy"] = [f"ENSG{number:011d}" for number in range(LARGE)]
+    for table in (GENES, MODELS, NULLS, WINDOWS, EVENTS, PLOT_GENES, PLOT_EXONS):
+        tiled = copies.merge(read_output(table, source), on="gene_id")
+        tiled["gene_id"] = tiled.pop("copy")
+        if table is GENES:
+            genes = tiled = tiled.sort_values("q_value", kind="stable")
+        write_table(tiled, table, target)
+    record = json.loads((large / "provenance.json").read_text())
+    record["summary"]["called"] = int((genes["q_value"] < 0.05).sum())
+    record["summary"]["statuses"] = genes["status"].value_counts().to_dict()
+    (large / "provenance.json").write_text(json.dumps(record))
+
+
+def time_command(*words):
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "isoshift", *map(str, words)], check=True)
+    print(f"isoshift {words[0]}: {time.perf_counter() - started:.1f} s")
+
+
+def time_page(path):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        steps = {
+            "open": lambda: page.goto(path.resolve().as_uri()),
+            "search": lambda: page.fill("input[type=search]", "cassette"),
+            "sort": lambda: page.click("th button >> nth=1"),
+        }
+        for name, step in steps.items():
+            started = time.perf_counter()
+            step()
+            page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+            print(f"{name}: {time.perf_counter() - started:.2f} s")
+
+
+def main():
+    work = Path(sys.argv[1])
+    study, small, large = work / "study", work / "small", work / "large"
+    logging.getLogger("isoshift").setLevel(logging.ERROR)
+    if not (study / "truth.tsv").exists():
+        isoshift.simulate(study, genes=SMALL, groups=(373, 89), cube=True, workers=1)
+    time_small(study, small)
+    if not large.exists():
+        tile(small, large)
+    time_command("report", large)
+    time_command("plot", large, f"ENSG{LARGE - 1:011d}")
+    print(f"report.html: {(large / 'report.html').stat().st_size / 1e6:.1f} MB")
+    time_page(large / "report.html")
+
+
+if __name__ == "__main__":
+    main()

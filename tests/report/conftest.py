@@ -1,0 +1,42 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import isoshift
+from isoshift.cube.store import CubeBlock, open_cube, read_counts, read_junctions, write_cube
+from isoshift_cluster.local import local_client
+from tests.report.names import ODD_GENE, ODD_GROUP
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory):
+    """A cube whose clearest gene, and one group, have names that look like code."""
+    folder = tmp_path_factory.mktemp("study")
+    with local_client(1):
+        truth = isoshift.simulate(folder / "plain", genes=60, min_shift=0.2, cube=True)
+    cube = open_cube(folder / "plain/cube.zarr")
+    odd = truth["gene_id"][(truth["depth"] * truth["shift"])[3:-1].idxmax()]
+    names = {odd: ODD_GENE, "G000001": "TWIN", "G000002": "TWIN", "G000003": "Abc1"}
+    windows = cube.windows.assign(gene_name=cube.windows["gene_id"].astype(str).replace(names))
+    counts = read_counts(cube.path, 0, len(windows))
+    counts[:, windows["gene_id"] == "G000060"] = 0
+    block = CubeBlock(counts, *read_junctions(cube.path, 0, len(windows)))
+    samples = cube.samples.assign(records=1000, counted=np.arange(24) + 900, sense_share=0.5)
+    samples["unmapped"] = samples["records"] - samples["counted"]
+    write_cube(folder / "cube.zarr", windows, samples, [block], {}, cube.exons)
+    sheet = pd.read_csv(folder / "plain/samples.tsv", sep="\t").replace("group2", ODD_GROUP)
+    sheet.to_csv(folder / "samples.tsv", sep="\t", index=False)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def results(study, tmp_path_factory):
+    """Moved away from where it was made, with its cube gone."""
+    folder = tmp_path_factory.mktemp("results")
+    cube = shutil.copytree(study / "cube.zarr", folder / "cube.zarr")
+    with local_client(1):
+        isoshift.test(cube, study / "samples.tsv", folder / "first", models="scan,elastic-net")
+    shutil.rmtree(cube)
+    return (folder / "first").rename(folder / "moved")
