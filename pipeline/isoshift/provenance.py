@@ -18,7 +18,7 @@ from isoshift_cluster.storage import file_details, is_local
 from isoshift_schemas import __version__
 
 LIBRARIES = ["numpy", "scipy", "pandas", "numba", "dask", "zarr", "pysam", "scikit-learn"]
-LIBRARIES += ["xgboost", "xgboost-cpu", "lightgbm", "pyopal"]
+LIBRARIES += ["xgboost", "xgboost-cpu", "lightgbm"]
 WHOLE_FILE_BYTES = 2**26
 END_BYTES = 2**18
 

@@ -1,5 +1,7 @@
 """Planted effects are found, and each known trap causes no excess of calls."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,6 +61,16 @@ def test_depth_only_genes_of_real_shape_are_not_called(tmp_path, real_data):
     genes = analyse(tmp_path, table, sheet, models="scan,elastic-net,xgboost")
     assert (genes["status"] == "tested").all()
     assert tally(genes, 0)[1] <= 2
+
+
+@pytest.mark.skipif(not os.environ.get("ISOSHIFT_THOROUGH"), reason="ISOSHIFT_THOROUGH is not set")
+def test_no_model_calls_depth_only_genes_without_the_screen(tmp_path, real_data):
+    table, sheet = depth_only_genes(real_data, 150, seed=1)
+    analyse(tmp_path, table, sheet, models=["scan", *CLASSIFIERS], screen=1)
+    models = pd.read_csv(tmp_path / "out/models.tsv", sep="\t").eval("calls = q_value < 0.05")
+    summary = models.groupby("model").agg({"calls": "sum", "cv_auc": "mean"})
+    print(summary)
+    assert summary["calls"].max() <= 2
 
 
 def test_a_degraded_group_is_not_called_unless_asked(tmp_path, caplog):

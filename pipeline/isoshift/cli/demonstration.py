@@ -8,6 +8,7 @@ import pandas as pd
 from isoshift import pairs
 from isoshift.cli.workflows import run
 from isoshift.options import ComputeOptions, split_options
+from isoshift.report.api import report
 from isoshift.simulate.api import simulate
 from isoshift.simulate.transcriptome import score_genes, write_transcriptome
 from isoshift_cluster.client import connect
@@ -40,6 +41,7 @@ def demo(out: Location, **options: Any) -> Demo:
             out=folder / "pairs",
             seed=seed,
         )
+    report(folder / "pairs")
     return Demo(genes.merge(truth, on="gene_id"), clusters, score_genes(clusters, assembly.truth))
 
 
@@ -59,5 +61,5 @@ def narrate(result: Demo, out: str) -> str:
         f"q < {LEVEL}, with {counts.get('false', 0)} false calls, among {len(genes)} genes.\n"
         f"Pairs: {len(result.clusters)} contigs in {result.clusters['gene'].nunique()} genes, with "
         f"a pairwise precision of {scores['precision']:.2f} and recall of {scores['recall']:.2f}.\n"
-        f"The results are in {out}, and those of Pairs in its folder pairs."
+        f"Open {out}/report.html and {out}/pairs/report.html."
     )

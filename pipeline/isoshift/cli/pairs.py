@@ -6,6 +6,7 @@ import click
 
 from isoshift import pairs as library
 from isoshift.cli.parameters import options_of, path_option
+from isoshift.lazy import load
 from isoshift.options import ComputeOptions
 from isoshift.pairs.options import (
     CallOptions,
@@ -14,6 +15,8 @@ from isoshift.pairs.options import (
     LabelOptions,
     TrainOptions,
 )
+
+REPORT = "isoshift.report.api:report"
 
 transcripts_option = path_option(
     "--transcripts", "FASTA", "Assembled transcripts, on either strand.", required=False
@@ -66,6 +69,7 @@ def pairs() -> None:
 def classify(**arguments: Any) -> None:
     """Call similar sequences isoforms or paralogs, and group them into genes."""
     library.classify(**arguments)
+    load(REPORT)(arguments["out"])
 
 
 @pairs.command(cls=_ListsAfterFlags)
@@ -79,6 +83,7 @@ def classify(**arguments: Any) -> None:
 def assemble(**arguments: Any) -> None:
     """Trim, assemble and quantify reads with fastp, rnaSPAdes and salmon, then classify."""
     library.assemble(**arguments)
+    load(REPORT)(arguments["out"])
 
 
 @pairs.command(cls=_ListsAfterFlags)
