@@ -5,7 +5,7 @@ import os
 import sys
 import types
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import dask
 from dask.system import CPU_COUNT
@@ -14,6 +14,7 @@ from distributed.system import MEMORY_LIMIT
 from threadpoolctl import threadpool_limits
 
 from isoshift_cluster.settings import ENVIRONMENT, PRIVATE_PORT, SETTINGS
+from isoshift_cluster.signals import quiet_children
 from isoshift_schemas.errors import IsoshiftError
 
 BYTES_A_WORKER = 2**30
@@ -45,22 +46,30 @@ def local_client(workers: int | None, profile: str | None = None) -> Iterator[Cl
         dask.config.set(settings),
         _main_script_hidden(),
         threadpool_limits(1),
-        LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            memory_limit=granted_memory() // workers,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": PRIVATE_PORT},
-            silence_logs=logging.CRITICAL,
-            processes=workers > 1,
-            # Other users of a shared node reach loopback too, and workers run what they are sent.
-            protocol="tls://",
-            security=Security.temporary(),
-        ) as cluster,
-        Client(cluster) as client,
+        ExitStack() as stack,
     ):
-        yield client
+        with quiet_children() if workers > 1 else nullcontext():
+            cluster = stack.enter_context(_cluster(workers))
+        if workers == 1:
+            # Else Ctrl-C would wait for the task in hand.
+            stack.callback(cluster.sync, cluster.workers[0].close, executor_wait=False)
+        yield stack.enter_context(Client(cluster))
+
+
+def _cluster(workers: int) -> LocalCluster:
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        memory_limit=granted_memory() // workers,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": PRIVATE_PORT},
+        silence_logs=logging.CRITICAL,
+        processes=workers > 1,
+        # Other users of a shared node reach loopback too, and workers run what they are sent.
+        protocol="tls://",
+        security=Security.temporary(),
+    )
 
 
 @contextmanager

@@ -101,12 +101,12 @@ def owning(folder: UPath, command: str) -> Iterator[None]:
         stack.callback(_leave, run.lock, made)
         run.lock.acquire(lambda: (_read(folder) or {}).get("updated"))
         stack.callback(_runs.reset, _runs.set((*_runs.get(), run)))
-        is_first = _read(folder) is None
+        before = _read(folder)
         try:
             with run.pulsing(), guarded(run.lock):
                 yield
         except BaseException as error:
-            if is_first and not run.steps:
+            if before is None and not run.steps:
                 # Refused before any work, so it leaves nothing behind.
                 with suppress(Exception):
                     (folder / RECORD).unlink()
@@ -115,8 +115,17 @@ def owning(folder: UPath, command: str) -> Iterator[None]:
             else:
                 run.save("interrupted")
             raise
-        remove_partial_files(folder)
+        _sweep(folder, is_rerun=before is not None and before.get("state") != "finished")
         run.save("finished")
+
+
+def _sweep(folder: UPath, is_rerun: bool) -> None:
+    remove_partial_files(folder)
+    if is_rerun and is_local(folder):
+        for inner in folder.iterdir():
+            with suppress(OSError):
+                if inner.is_dir() and not locks.claims(inner):
+                    remove_partial_files(inner)
 
 
 def _leave(lock: locks.Lock, made: list[UPath]) -> None:

@@ -1,9 +1,11 @@
 """Ending in order when the process is told to end."""
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from typing import Any
 
 ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -21,6 +23,29 @@ def unwinding_on_termination() -> Iterator[None]:
     finally:
         for number in taken:
             signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def quiet_children() -> Iterator[None]:
+    """Ctrl-C reaches a whole process group, and each worker would print a traceback.
+
+    Threads that start here inherit the mask, and pass it on to the processes that they start.
+    """
+    _start_tracker()  # Starting it later would lift the mask.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _start_tracker() -> None:
+    """It frees a killed worker's semaphores, and would warn of them after our last line."""
+    sys.warnoptions.append("ignore:resource_tracker")  # It starts with this process's flags.
+    try:
+        resource_tracker.ensure_running()
+    finally:
+        sys.warnoptions.pop()
 
 
 def _unwind(number: int, _: Any) -> None:

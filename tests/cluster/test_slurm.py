@@ -61,7 +61,7 @@ def test_same_tables(job, inputs, undisturbed, command, profile, tmp_path):
     ("settings", "reason"),
     [
         ({"queue": "nowhere"}, "(?i)invalid partition"),
-        ({"memory": "900GB"}, "Memory specification can not be satisfied"),
+        ({"memory": "900GB"}, "node configuration is not available"),
         ({"walltime": "10:00:00"}, "PartitionTimeLimit|time limit"),
         ({"python": "/no/python"}, "keep ending.*/no/python: No such file"),
     ],

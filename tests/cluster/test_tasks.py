@@ -3,7 +3,7 @@ import time
 
 import numpy as np
 import pytest
-from distributed import Client
+from distributed import Client, get_worker
 
 import isoshift_schemas
 from isoshift import IsoshiftError
@@ -54,25 +54,26 @@ def test_a_fault_of_ours_is_not_dressed_as_the_users(client, workspace):
         run(client, workspace, 3, {0: IsoshiftError("bad"), 1: ZeroDivisionError()})
 
 
-def test_a_full_disk_stops_the_rest(client, workspace):
-    def fill(number, _):
-        calls.append(number)
-        time.sleep(0.05)
-        raise OSError(errno.ENOSPC, "No space left on device", "part")
+def fill(number, _):
+    calls.append(number)
+    time.sleep(0.05)
+    raise OSError(errno.ENOSPC, "No space left on device", "part")
 
+
+def test_a_full_disk_stops_the_rest(client, workspace):
     with pytest.raises(OSError, match="No space"):
         run(client, workspace, 100, function=fill)
-    assert len(calls) < 50
+    assert 0 < len(calls) < 50
+
+
+def count_held(number, _):
+    time.sleep(0.02)
+    calls.append(len(get_worker().data))
+    return {}
 
 
 def test_finished_tasks_are_let_go(client, workspace):
     """Or Dask would repeat them all when their worker died."""
-
-    def count_held(number, _):
-        time.sleep(0.02)
-        calls.append(len(client.cluster.workers[0].data))
-        return {}
-
     run(client, workspace, 40, function=count_held)
     assert max(calls) < 30
 

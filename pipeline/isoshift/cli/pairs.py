@@ -7,7 +7,7 @@ import click
 from isoshift import pairs as library
 from isoshift.cli.parameters import options_of, path_option
 from isoshift.lazy import load
-from isoshift.options import ComputeOptions
+from isoshift.options import ComputeOptions, DryRunOptions
 from isoshift.pairs.options import (
     CallOptions,
     CompareOptions,
@@ -65,11 +65,18 @@ def pairs() -> None:
 @expression_option
 @out_option
 @model_option
-@options_of(CompareOptions, CallOptions, ComputeOptions)
+@options_of(CompareOptions, CallOptions, ComputeOptions, DryRunOptions)
 def classify(**arguments: Any) -> None:
     """Call similar sequences isoforms or paralogs, and group them into genes."""
-    library.classify(**arguments)
-    load(REPORT)(arguments["out"])
+    from isoshift_cluster.runs import owning
+    from isoshift_cluster.storage import locate
+
+    if arguments["dry_run"]:
+        library.classify(**arguments)
+        return
+    with owning(locate(arguments["out"]), "pairs classify"):
+        library.classify(**arguments)
+        load(REPORT)(arguments["out"])
 
 
 @pairs.command(cls=_ListsAfterFlags)

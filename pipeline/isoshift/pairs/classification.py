@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
+from isoshift.estimates.pairs import pairs_steps
+from isoshift.estimates.steps import announce
 from isoshift.options import ComputeOptions, split_options
 from isoshift.pairs import results
 from isoshift.pairs.candidates import find_candidates
@@ -20,6 +22,7 @@ from isoshift.pairs.options import CallOptions, CompareOptions
 from isoshift.pairs.sources import Locations, Source, fingerprints, read_source
 from isoshift.pairs.steps import running
 from isoshift.provenance import provenance
+from isoshift_cluster.runs import owning
 from isoshift_cluster.storage import Location, locate
 
 if TYPE_CHECKING:
@@ -50,10 +53,15 @@ def classify(
     expression: Locations = None,
     out: Location,
     model: Location | None = None,
+    dry_run: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
-    """Call pairs isoforms or paralogs, write the results to `out`, and return clusters.tsv."""
-    return run(plan(transcripts, proteins, expression, locate(out), model, options))
+    """Call pairs isoforms or paralogs, write the results to `out`, and return clusters.tsv.
+
+    With `dry_run`, nothing is written, and an estimate of the work is returned.
+    """
+    planned = plan(transcripts, proteins, expression, locate(out), model, options)
+    return announce(pairs_steps(planned.source)) if dry_run else run(planned)
 
 
 def plan(
@@ -80,7 +88,8 @@ def plan(
 
 def run(plan: Plan) -> pd.DataFrame:
     source, out, comparing = plan.source, plan.folder.path, plan.comparing
-    with running(out, plan.computing.cluster, plan.computing.workers) as runner:
+    cluster, workers = plan.computing.cluster, plan.computing.workers
+    with owning(out, COMMAND), running(out, cluster, workers) as runner:
         collection = collect(runner, source.batches(), source.kind, comparing.min_orf)
         candidates = find_candidates(runner, collection, comparing.neighbours)
         features = pair_features(runner, collection, candidates, source.expression, plan.model)
