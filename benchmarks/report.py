@@ -8,6 +8,7 @@ have an effect size. Opening the page needs playwright and Chromium.
 
 import json
 import logging
+import os
 import shutil
 import subprocess
 import sys
@@ -68,9 +69,10 @@ def tile(small, large):
 
 
 def time_command(*words):
-    started = time.perf_counter()
+    started, before = time.perf_counter(), os.times()
     subprocess.run([sys.executable, "-m", "isoshift", *map(str, words)], check=True)
-    print(f"isoshift {words[0]}: {time.perf_counter() - started:.1f} s")
+    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    print(f"isoshift {words[0]}: {time.perf_counter() - started:.1f} s, {cpu:.1f} CPU seconds")
 
 
 def time_page(path):
@@ -78,6 +80,8 @@ def time_page(path):
 
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        session, spent = page.context.new_cdp_session(page), 0
+        session.send("Performance.enable")
         steps = {
             "open": lambda: page.goto(path.resolve().as_uri()),
             "search": lambda: page.fill("input[type=search]", "cassette"),
@@ -87,7 +91,10 @@ def time_page(path):
             started = time.perf_counter()
             step()
             page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-            print(f"{name}: {time.perf_counter() - started:.2f} s")
+            wall, metrics = time.perf_counter() - started, session.send("Performance.getMetrics")
+            [total] = [own["value"] for own in metrics["metrics"] if own["name"] == "ProcessTime"]
+            print(f"{name}: {wall:.2f} s, {total - spent:.2f} CPU seconds in the renderer")
+            spent = total
 
 
 def main():

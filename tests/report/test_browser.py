@@ -95,6 +95,14 @@ def test_small_studies(visit, study, tmp_path, client, a_group, finding):
     assert page.locator("#gene svg").count() == 1
 
 
+def test_the_published_protocol(visit, study, tmp_path, client):
+    options = {"protocol": "published", "models": "logistic", "permutations": 1, "fdr": 0.9}
+    isoshift.test(study / "cube.zarr", study / "samples.tsv", tmp_path, **options)
+    page = visit(tmp_path)
+    assert "protocol of Zhang" in page.inner_text("#methods")
+    assert page.locator("#gene svg text:text-is('logistic')").count() == 1
+
+
 def test_pairs(visit, tmp_path, client):
     assembly = write_transcriptome(locate(tmp_path / "assembly"), seed=0)
     clusters = isoshift.pairs.classify(transcripts=assembly.transcripts, out=tmp_path / "out")

@@ -74,7 +74,7 @@ def make_figure(
     return GeneFigure(
         gene_id=gene["gene_id"],
         title=gene["gene_name"],
-        subtitle="   ".join([*list(names)[1:], _locus(windows), verdict]),
+        subtitle=" · ".join([*list(names)[1:], _locus(windows), verdict]),
         groups=groups,
         sample_groups=sample_groups,
         labels=labels,

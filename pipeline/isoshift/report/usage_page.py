@@ -59,9 +59,10 @@ def page(folder: UPath, record: dict[str, Any]) -> str:
         strandedness=samples["strandedness"].value_counts().to_dict()
         if "strandedness" in samples
         else {},
-        pca_genes=results.index["pca_genes"],
+        pca_genes=results.index["pca_genes"] and counted(results.index["pca_genes"], "gene"),
         figure_count=len(figures),
-        event_count=len(events),
+        has_more=len(figures) < len(results.places),
+        event_count=len(events) and counted(len(events), "event"),
         untied=int((events["tie"] == Tie.NONE).sum()),
         importance_tests=tests.to_dict("records"),
         methods=usage_methods(record, results.index),
@@ -121,12 +122,12 @@ def _calibration(results: UsageResults) -> dict[str, list[dict[str, Any]]]:
     tested = results.genes[results.genes["p_value"].notna()].sort_values("mean_counts")
     ids, depth = pd.Index(tested["gene_id"]), tested["mean_counts"].to_numpy()
     bounds = [len(ids) * third // 3 for third in range(4)]
-    parts = [("All tested genes", 0, len(ids))]
+    parts = [("All tested genes", counted(len(ids), "gene"), 0, len(ids))]
     if len(ids) >= 3:
         parts += [
-            (f"{name} third: {depth[first]:,.0f} to {depth[last - 1]:,.0f} counts", first, last)
+            (f"{name} third", f"{depth[first]:,.0f} to {depth[last - 1]:,.0f} counts", first, last)
             for name, first, last in zip(
-                ("Low", "Middle", "High"), bounds, bounds[1:], strict=False
+                ("Lowest", "Middle", "Highest"), bounds, bounds[1:], strict=False
             )
         ]
     real, permuted = (read_output(table, results.folder) for table in (MODELS, NULLS))
@@ -140,12 +141,13 @@ def _calibration(results: UsageResults) -> dict[str, list[dict[str, Any]]]:
         calibration[model] = [
             {
                 "title": title,
+                "subtitle": subtitle,
                 **{
                     side: _histogram(p[(rank >= first) & (rank < last)], last - first, screened)
                     for side, (rank, p) in zip(("real", "permuted"), values, strict=True)
                 },
             }
-            for title, first, last in parts
+            for title, subtitle, first, last in parts
         ]
     return calibration
 

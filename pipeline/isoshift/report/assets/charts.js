@@ -1,5 +1,6 @@
 // Elements, scales and axes. Text only ever enters the page through textContent.
 const INK = "#22272e", GREY = "#6b7480", PALE = "#aab1ba", RULE = "#e6e9ed";
+const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 const byId = (id) => document.getElementById(id);
 const range = (count) => Array.from({ length: count }, (_, index) => index);
@@ -45,7 +46,7 @@ function label(svg, x, y, text, anchor = "middle", more = {}) {
 function formatted(value) {
   if (typeof value !== "number") return value ?? "";
   const size = Math.abs(value);
-  if (size >= 100 || Number.isInteger(value)) return Math.round(value).toLocaleString("en-US");
+  if (size >= 100 || Number.isInteger(value)) return WHOLE.format(value);
   return size < 0.001 ? value.toExponential(1) : String(Number(value.toPrecision(3)));
 }
 

@@ -126,11 +126,11 @@ function byModel(parent, models, draw, nothing) {
 
 function drawCalibration(holder, model) {
   const parts = data.calibration[model], charts = html(holder, "div", { class: "charts" });
-  for (const { title, real, permuted } of parts.filter((part) => part.real)) {
+  for (const { title, subtitle, real, permuted } of parts.filter((part) => part.real)) {
     const edges = range(real.length + 1).map((index) => index / real.length);
     const chance = permuted ?? real.map(() => real.reduce((sum, count) => sum + count) / real.length);
     const limits = { x: [0, 1], y: [0, 1.05 * largest([...real, ...chance, 1])], leastStep: 1 };
-    const { svg, x, y } = chart(charts, { title, ...limits, xLabel: "p-value", yLabel: "Genes" });
+    const { svg, x, y } = chart(charts, { title, subtitle, ...limits, xLabel: "p-value", yLabel: "Genes" });
     real.forEach((count, bin) => {
       const tip = `${formatted(count)} real, ${formatted(chance[bin])} by chance`;
       box(svg, x(edges[bin]) + 0.5, y(count), x(edges[bin + 1]) - 0.5, y(0), colourOf(5), tip);
