@@ -1,6 +1,7 @@
 """Opening users' files, wherever they are and however they are compressed."""
 
 import gzip
+import io
 import lzma
 import zlib
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import IO
 
 from upath import UPath
 
+from isoshift_cluster.storage import file_details, is_local
 from isoshift_schemas.errors import IsoshiftError
 
 MAX_LINE_BYTES = 2**24
@@ -17,12 +19,12 @@ MAX_LINE_BYTES = 2**24
 @contextmanager
 def open_input(path: UPath) -> Iterator[IO[bytes]]:
     """The file's bytes, decompressed as its name says. Damage becomes a message."""
-    if not path.is_file():
-        raise IsoshiftError(f"{path}: no such file; check the path")
+    file_details(path)
     compression = "gzip" if path.suffix.lower() in (".gz", ".bgz") else "infer"
     try:
         with path.fs.open(path.path, "rb", compression=compression) as file:
-            yield file
+            # A remote file cannot bound the length of a line by itself.
+            yield file if is_local(path) else io.BufferedReader(file, 2**20)
     except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
         raise IsoshiftError(
             f"{path}: cut short, or not compressed as its name says; copy or rename it"
