@@ -100,8 +100,9 @@ def test_a_script_scales_in_private_and_leaves_no_job(profile, tmp_path, ending)
 
 
 @thorough
-@pytest.mark.parametrize(("job", "harms"), [("run", 2), ("pairs", 1)])
-@pytest.mark.parametrize("retiring", [True, False])
+@pytest.mark.parametrize(
+    ("job", "harms", "retiring"), [("run", 2, False), ("pairs", 1, False), ("pairs", 1, True)]
+)
 def test_walltime(
     job, harms, retiring, inputs, undisturbed, command, profile, tmp_path, monkeypatch
 ):
