@@ -50,7 +50,7 @@ def describe_block(task: Task, job: Job) -> Part:
         start, stop = int(block.features["row"][0]), int(block.features["row"][-1]) + 1
         counts = read_counts(source.cube, start, stop)[source.rows].astype(np.float32)
         profiles += profiles_of(counts, block, notes["top"], members)
-        for index in np.flatnonzero(notes["in_pca"]):
+        for index in np.flatnonzero(notes["in_pca"]).tolist():
             shares.append(varying_shares(counts[:, slice(*block.bounds[index : index + 2])]))
         if not notes["called"].any():
             continue
