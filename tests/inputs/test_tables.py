@@ -74,3 +74,10 @@ def test_rows_keep_their_line_numbers(saved, piece_bytes):
 def test_refusals(saved, text, message):
     with pytest.raises(IsoshiftError, match=message):
         numbers(read_table(saved(text), KNOWN)["age"], "t")
+
+
+def test_a_matrix_as_r_writes_it(saved):
+    path = saved("one\ttwo\nt1\t1\t2\nt2\t3\t4\n")
+    table = read_table(path, ["id"], is_header=lambda cells: "two" in cells)
+    assert table.to_numpy().tolist() == [["t1", "1", "2"], ["t2", "3", "4"]]
+    assert list(table) == ["column_1", "one", "two"]

@@ -128,10 +128,14 @@ def _layout(
     path: UPath,
 ) -> tuple[int, str, list[str]]:
     """The lines before the first row, the separator and the columns' names."""
-    header_line, separator, cells = _find_header(_head(content), known, is_header, path)
+    head = _head(content)
+    header_line, separator, cells = _find_header(head, known, is_header, path)
     if names is not None:
         return header_line - 1, separator, names + [""] * (len(cells) - len(names))
     names = [column_key(name) if column_key(name) in known else name for name in cells]
+    widths = {line.rstrip().count("\t") for line in head[header_line : header_line + 3]}
+    if separator == "\t" and widths == {len(names)} and names[0] not in known:
+        names.insert(0, "")  # R writes no name above a matrix's row names.
     if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
         raise IsoshiftError(
             f"{path}, line {header_line}: two columns are named {repeated[0]!r}; rename one"

@@ -14,12 +14,15 @@ def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
     return np.minimum(q_values, 1)
 
 
-def q_values(p_values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Weighted Benjamini-Hochberg, with Storey's allowance for the share of true nulls."""
+def q_values(p_values: np.ndarray, weights: np.ndarray, count_nulls: bool = True) -> np.ndarray:
+    """Weighted Benjamini-Hochberg, with Storey's allowance for the share of true nulls.
+
+    That share is counted from the large p-values, so it needs them to be right too.
+    """
     if not len(p_values):
         return p_values
     nulls = (weights.max() + weights @ (p_values > 0.5)) / (0.5 * len(p_values))
-    nulls = np.clip(nulls, 0.5, 1) if len(p_values) >= MIN_GENES_TO_LEARN else 1
+    nulls = np.clip(nulls, 0.5, 1) if count_nulls and len(p_values) >= MIN_GENES_TO_LEARN else 1
     return np.maximum(benjamini_hochberg(p_values * nulls / weights), p_values)
 
 

@@ -30,10 +30,11 @@ def make_tables(plan: UsagePlan, findings: Findings) -> dict[Table, pd.DataFrame
         pooled[:, 0] = np.maximum(pooled[:, 0], floor)
         by_model[name] = pooled
     combined = combine(np.column_stack([p[:, 0] for p in by_model.values()]), SCAN in by_model)
+    permuted = not plan.design.has_few_labelings
     weights = gene_weights(combined, arrays["traits"][tested])
     genes[["p_value", "q_value", "weight"]] = np.nan
     genes.loc[tested, ["p_value", "q_value", "weight"]] = np.column_stack(
-        [combined, q_values(combined, weights), weights]
+        [combined, q_values(combined, weights, permuted), weights]
     )
     genes["test"] = genes["status"].map({Status.TESTED.value: plan.test})
 
@@ -49,7 +50,7 @@ def make_tables(plan: UsagePlan, findings: Findings) -> dict[Table, pd.DataFrame
         results = {
             "cv_auc": arrays["auc"][tested, column - 1, 0] if column else np.nan,
             "p_value": real,
-            "q_value": q_values(real, own_weights),
+            "q_value": q_values(real, own_weights, permuted),
             "top_window": _labels(plan, arrays, top).reindex(tested).to_numpy(),
         }
         models.append(pd.DataFrame(own | results))
