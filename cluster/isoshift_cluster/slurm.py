@@ -37,7 +37,8 @@ def slurm_client(workers: int | None, profile: str | None = None) -> Iterator[Cl
         private = stack.enter_context(
             tempfile.TemporaryDirectory(prefix=".isoshift-jobs-", dir=Path(shared).expanduser())
         )
-        options = cluster_options(settings, workers) | {"security": _keys_in(Path(private))}
+        options = cluster_options(settings, workers)
+        options["security"] = _keys_in(Path(private))
         most_jobs = whole_number(settings, "maximum-jobs", workers or DEFAULT_MOST_JOBS)
         if workers:
             most_jobs = min(most_jobs, workers // options["cores"])

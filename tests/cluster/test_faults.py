@@ -33,7 +33,7 @@ def test_a_killed_worker(job, harms, inputs, undisturbed, command, tmp_path, mon
     assert not leftovers(tmp_path / "out")
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", ["run", pytest.param("pairs", marks=thorough)])
 def test_a_whole_job_killed_at_random(job, inputs, undisturbed, tmp_path):
     trials = 12 if THOROUGH else 2
     script = [sys.executable, "-P", Path(__file__).with_name("dying.py"), str(trials), tmp_path]
@@ -75,7 +75,6 @@ def test_a_full_disk(job, inputs, undisturbed, small_disk):
             assert "No space left" in str(error)
             full_at.append(error.filename)
             size = int(size * (1.15 if THOROUGH else 1.7)) + 4096
-    print(*full_at, sep="\n")
     assert len(set(full_at)) >= 3 and all(full_at)
     assert results(disk / "out") == undisturbed[job]
 
@@ -134,3 +133,10 @@ def test_a_bad_bam_is_named_and_mended(inputs, undisturbed, command, tmp_path):
     isoshift.run(*arguments, models="scan")
     assert steps(out)["Counting files"]["skipped"] == 5
     assert results(out) == undisturbed["run"]
+
+
+def test_a_dry_run_of_pairs_writes_nothing(inputs, tmp_path):
+    transcripts, out = inputs / "contigs.fasta", tmp_path / "out"
+    estimate = isoshift.pairs.classify(transcripts=transcripts, out=out, dry_run=True)
+    assert estimate["tasks"].iloc[-1] == estimate["tasks"].iloc[:-1].sum() > 0
+    assert not out.exists()

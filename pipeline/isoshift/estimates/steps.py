@@ -33,16 +33,11 @@ def announce(steps: Iterable[StepEstimate]) -> pd.DataFrame:
         )
         for step in steps
     ]
-    combine = {
-        "tasks": sum,
-        "cpu_hours": sum,
-        "worker_gib": max,
-        "client_gib": max,
-        "disk_gib": sum,
-    }
-    by_column = zip(combine.values(), list(zip(*rows, strict=True))[1:], strict=True)
-    total = ("all", *(join(values) for join, values in by_column))
-    table = pd.DataFrame([*rows, total], columns=columns)
+    table = pd.DataFrame(rows, columns=columns)
+    whole = table[["tasks", "cpu_hours", "disk_gib"]].sum().to_dict()
+    whole |= table[["worker_gib", "client_gib"]].max().to_dict()
+    table = pd.concat([table, pd.DataFrame([{"step": "all", **whole}])], ignore_index=True)
+    table = table.astype({"tasks": int})
     log.info("%s", table.to_string(index=False, float_format=_rounded))
     log.info("The inputs pass their checks, and nothing was written. The figures are rough.")
     return table
