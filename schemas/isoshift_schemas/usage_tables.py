@@ -32,7 +32,7 @@ MODEL = Column("model", "text", "The model's name.")
 ACCURACY_P_VALUE = Column(
     "accuracy_p_value",
     "real",
-    "Published protocol: the binomial test of held-out accuracy against the larger group's share.",
+    "Published protocol: the test of held-out accuracy against the larger group's share.",
     optional=True,
 )
 TOP_WINDOW = Column("top_window", "text", "The label of the window that differs most clearly.")

@@ -179,3 +179,21 @@ def test_sweep_counts_once_and_goes_on_where_it_stopped(client, tmp_path, caplog
     with caplog.at_level(logging.INFO, "isoshift"):
         again = sweep(*inputs, **options).set_index(["model", "windows_per_region"])
     assert again.equals(found) and "protocol" not in caplog.text
+
+
+def test_methods_that_call_nothing_are_compared_and_enriched(results, tmp_path):
+    sources = [results, write(tmp_path / "empty.txt", [])]
+    gmt = write(tmp_path / "sets.gmt", ["\t".join(["set", "", *IDS[:9]])])
+    assert compare(sources, tmp_path / "out", fdr=0)["shared"].tolist() == [0, 0, 0]
+    assert enrich(sources, tmp_path / "out", gene_sets=gmt, fdr=0)["p_value"].tolist() == [1, 1]
+
+
+def test_the_command_takes_single_models_and_the_papers_cut(results, command, tmp_path):
+    models = pd.DataFrame({"gene_id": IDS[:6] * 2, "model": np.repeat(["logistic", "xgboost"], 6)})
+    models = models.assign(p_value=np.repeat([0.01, 0.9, 0.04, 0.9], [2, 4, 5, 1]), q_value=0.5)
+    models = models.assign(cv_auc=0.7, top_window="exon1_win1")
+    models.to_csv(results / "models.tsv", sep="\t", index=False)
+    chosen = ["--models", "logistic,xgboost", "--call-by", "p_value"]
+    command("compare", results, *chosen, "--out", tmp_path / "out")
+    called = table(tmp_path / "out/methods.tsv").set_index("method")["called"]
+    assert called.to_dict() == {"ours.logistic": 2, "ours.xgboost": 5}

@@ -100,3 +100,13 @@ def test_what_it_cannot_do_is_refused_first(cube, tmp_path, sheet, options, mess
     with pytest.raises(isoshift.IsoshiftError, match=message):
         isoshift.test(cube, sheet, tmp_path, protocol="published", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_calls_that_the_scan_would_not_test_reach_the_report(client, tmp_path):
+    study = {"genes": 8, "groups": (12, 12), "changed": 1, "min_shift": 0.4, "depth_range": 0}
+    isoshift.simulate(tmp_path, cube=True, overlapping=1, depth=9, **study)
+    options = {"protocol": "published", "models": "logistic", "permutations": 1, "fdr": 1}
+    genes = isoshift.test(tmp_path / "cube.zarr", tmp_path / "samples.tsv", tmp_path, **options)
+    called = genes[genes["q_value"] < 1]
+    assert called["effect_size"].hasnans and not called["top_window"].hasnans
+    assert called["gene_id"].iloc[0] in (tmp_path / "report.html").read_text()

@@ -82,7 +82,8 @@ def tabulate(
     if exons is not None:
         known.append(exons.drop_duplicates("gene_id").set_index("gene_id")["gene_name"])
     symbols = pd.concat(known).astype(str)
-    symbols = symbols[symbols != symbols.index]
+    # An id that stands in for a name gives way to a real one from another source.
+    symbols = symbols.iloc[np.argsort((symbols == symbols.index).to_numpy(), kind="stable")]
     symbols = symbols.set_axis(plain_ids(symbols.index.to_series()).to_numpy())
     symbols = symbols[~symbols.index.duplicated()]
     called = {method.name: resolve(method.called, symbols) for method in methods}

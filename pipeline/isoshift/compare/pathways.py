@@ -84,7 +84,7 @@ def enrich(
         if len(methods) > 1:
             files[CONCORDANCE_FILE] = concordance_plot(logs.iloc[:, :MOST_PLOTTED])
         for name, q_values in table.groupby("method", sort=False)["q_value"]:
-            log.info("%s: %d sets are enriched at q < %g", name, sum(q_values < 0.05), 0.05)
+            log.info("%s: %d sets are enriched at q < 0.05", name, sum(q_values < 0.05))
     write_folder(locate(out), provenance("enrich", inputs, *chosen), tables, files)
     return conform(table, ENRICHMENT)
 

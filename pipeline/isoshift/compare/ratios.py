@@ -24,7 +24,7 @@ def ratio_table(transcripts: Transcripts, design: Design) -> pd.DataFrame:
         log.warning("%s of %s transcripts have no gene", f"{homeless:,}", f"{len(gene):,}")
     totals = np.zeros((gene.max() + 2, len(design.samples)))
     np.add.at(totals, gene, transcripts.levels)
-    rows = np.flatnonzero((gene >= 0) & totals.any(axis=1)[gene])
+    rows = np.flatnonzero((gene >= 0) & (totals.sum(axis=1) > 0)[gene])
     results = np.zeros((len(rows), 3))
     step = max(1, CELLS_A_STEP // len(design.samples))
     for start in range(0, len(rows), step):

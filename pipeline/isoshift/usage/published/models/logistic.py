@@ -40,7 +40,8 @@ def fit(
 
 def _independent_columns(terms: np.ndarray) -> np.ndarray:
     """Earlier columns win. A gene's shares sum to one, so its last window is often aliased."""
-    basis, kept = np.zeros((min(terms.shape), len(terms))), []
+    basis = np.zeros((min(terms.shape), len(terms)))
+    kept: list[int] = []
     for index, column in enumerate(terms.T):
         earlier = basis[: len(kept)]
         rest = column - (earlier @ column) @ earlier
