@@ -21,7 +21,7 @@ STATUS_MEANINGS = {
     Status.TESTED: "It has a p-value.",
     Status.LOW_COUNTS: "Too few samples have 10 counts in its exons.",
     Status.ONE_GROUP: "Only one group expresses it, so there is no usage to compare.",
-    Status.MASKED: "Its exon windows hold other genes' exons, or mostly reads that are not its own.",
+    Status.MASKED: "Its exon windows hold other genes' exons, or mostly reads from elsewhere.",
     Status.ONE_WINDOW: "Fewer than two of its windows have reads.",
     Status.NO_REPLICATES: "No replicates are left to measure variance, so it has an effect only.",
     Status.CONFOUNDED: "Among the samples that express it, blocks or covariates fix the group.",
