@@ -10,11 +10,12 @@ from isoshift.cube.store import open_cube
 from isoshift.estimates.steps import announce
 from isoshift.estimates.usage import testing_steps
 from isoshift.inputs.sample_sheet import SheetSource, read_sample_sheet
+from isoshift.lazy import load
 from isoshift.options import ComputeOptions, DryRunOptions, split_options
 from isoshift.report.api import report
 from isoshift.usage.api import run_test
 from isoshift.usage.design import make_design
-from isoshift.usage.options import DesignOptions, ModelOptions
+from isoshift.usage.options import PUBLISHED, DesignOptions, ModelOptions
 from isoshift.usage.plan import plan_test
 from isoshift_cluster.client import connect
 from isoshift_cluster.runs import owning
@@ -59,6 +60,8 @@ def run(samples: SheetSource, annotation: Location, out: Location, **options: An
     design_options, model_options, layout, counting, compute = chosen
     sheet, folder = read_sample_sheet(samples), locate(out)
     design = make_design(sheet, design_options)
+    if model_options.protocol == PUBLISHED:
+        load("isoshift.usage.published.protocol:refuse_unsuitable")(design, model_options.models)
     cube_path = folder / "cube.zarr"
     if dry.dry_run:
         steps, cube = counting_steps(sheet, annotation, cube_path, layout, counting)
