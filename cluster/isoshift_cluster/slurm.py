@@ -73,8 +73,8 @@ def cluster_options(settings: dict[str, Any], workers: int | None) -> dict[str, 
         )
     arguments = ["--no-dashboard", "--dashboard-address", PRIVATE_PORT]
     if seconds := walltime_seconds(settings["walltime"]):
-        # Python takes a while to load from a shared disk, and the lifetime counts from then.
-        margin = min(300, max(20, seconds // 10))
+        # The lifetime counts from when Python has loaded, and a busy worker takes 30 s to close.
+        margin = min(300, max(60, seconds // 10), seconds // 2)
         arguments += ["--lifetime", f"{seconds - margin}s", "--lifetime-stagger", "0s"]
     exports = [
         f"export {name}={shlex.quote(value)}" for name, value in worker_environment().items()

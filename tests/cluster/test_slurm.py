@@ -109,7 +109,9 @@ def test_walltime(
     for name, value in saboteur.environment("stall", tmp_path).items():
         monkeypatch.setenv(name, value)
     staying = [] if retiring else ["--lifetime", "1h"]
-    cluster = profile(walltime="00:01:00", worker_extra_args=staying, log_directory="logs")
+    cluster = profile(
+        walltime=2 if retiring else 1, worker_extra_args=staying, log_directory="logs"
+    )
     command(*words(job, inputs, tmp_path / "out"), "--cluster", cluster, "--workers", 1)
     assert results(tmp_path / "out") == undisturbed[job]
     expired = sum("DUE TO TIME LIMIT" in log.read_text() for log in tmp_path.glob("logs/*"))
