@@ -1,6 +1,7 @@
 """A cluster's settings: Dask's own configuration, with a profile file laid over it."""
 
 import importlib
+import signal
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from isoshift_schemas.errors import IsoshiftError
 
 def require_extra(library: str, extra: str) -> None:
     """Importing the library also gives Dask its default settings."""
+    on_interrupt = signal.getsignal(signal.SIGINT)
     try:
         importlib.import_module(library)
     except ImportError as error:
@@ -21,6 +23,9 @@ def require_extra(library: str, extra: str) -> None:
             f"--cluster {extra} needs {library.replace('_', '-')}; "
             f"install isoshift with its extra `{extra}`"
         ) from error
+    # Importing dask-jobqueue makes Ctrl-C exit with the status of success.
+    if signal.getsignal(signal.SIGINT) is not on_interrupt:
+        signal.signal(signal.SIGINT, on_interrupt)
 
 
 @contextmanager

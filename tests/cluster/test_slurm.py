@@ -82,7 +82,7 @@ with connect("slurm:profile.yaml", None) as client:
 """
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, pytest.param(signal.SIGINT, marks=thorough)])
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
 def test_a_script_scales_in_private_and_leaves_no_job(profile, tmp_path, ending):
     profile(maximum_jobs=3, memory="9GB")
     (tmp_path / "script.py").write_text(SCRIPT)
