@@ -36,7 +36,13 @@ def background(words, log, **settings):
     """A process in a group of its own, all of which ends with the block."""
     with open(log, "w") as file:
         process = subprocess.Popen(
-            list(map(str, words)), stdout=file, stderr=file, start_new_session=True, **settings
+            list(map(str, words)),
+            stdout=file,
+            stderr=file,
+            start_new_session=True,
+            # A shell's background jobs ignore Ctrl-C, and hand that on to their children.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            **settings,
         )
     try:
         yield process

@@ -14,6 +14,7 @@ FOLDS = 5
 MIN_SAMPLES, MIN_GROUP = 18, 6
 MAX_STRATA, MIN_STRATUM = 5, 12
 MAX_DOUBT_IN_ERRORS = 1.5
+LEAST_SCALE = 0.3
 CLIP = 5
 """Standard deviations. One wild sample would otherwise steer a linear fit."""
 
@@ -55,7 +56,11 @@ def classifier_values(
     if (thinned.depth > 0).sum() < MIN_SAMPLES:
         return np.zeros((len(design.samples), 0)), np.zeros(0, int)
     residuals = residuals_of(thinned, design, libraries)
-    values = residuals.without_artefacts(residuals.values)
+    # A tree's thresholds should mean the same in every sample, so the weights come off again,
+    # except from samples so shallow that their values are mostly noise.
+    values = residuals.without_artefacts(residuals.values) / np.maximum(
+        residuals.scale, LEAST_SCALE
+    )
     doubt = gene.features["doubt"]
     doubt = np.abs(doubt - np.median(doubt[gene.mature]))
     error = values.std(axis=1) * np.sqrt(
