@@ -1,6 +1,5 @@
 """The passes of a test, each a set of resumable tasks: survey, pilot, genes, refinement."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,8 +20,6 @@ from isoshift.usage.survey import SurveyJob, survey_block
 from isoshift.usage.tasks import Job, evaluate_block, pilot_block, refine_gene
 from isoshift_cluster.tasks import run_tasks
 from isoshift_cluster.workspace import Part, Workspace
-
-log = logging.getLogger("isoshift")
 
 Arrays = dict[str, np.ndarray]
 
