@@ -1,9 +1,9 @@
 """Importing this pays numba's start-up, in a process that would otherwise wait for work."""
 
-import numba
+from isoshift_cluster.kernels import kernel
 
 
-@numba.njit(cache=True)
+@kernel()
 def _nothing() -> None:
     pass
 

@@ -1,9 +1,9 @@
 """The BAM record parser. Every length is checked against its record before it is followed."""
 
 import numpy as np
-from numba import njit
 
 from isoshift.counting.coordinates import LENGTH_BITS
+from isoshift_cluster.kernels import kernel
 
 # The parser's totals. Those before ALIGNED_BASES add up to the records that it has seen.
 UNMAPPED, SECONDARY, MULTIMAPPING, LOW_MAPQ, DUPLICATE, OTHER_CONTIGS, KEPT = range(7)
@@ -20,23 +20,23 @@ TEXT, HEX, ARRAY = b"ZHB"
 MATCH, DELETION, SKIP, SOFT_CLIP, EQUAL, DIFFERENT = 0, 2, 3, 4, 7, 8
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _uint16(data: np.ndarray, at: int) -> int:
     # An unsigned index spares numba's test for a negative one.
     return int(np.int64(data[np.uint64(at)]) | np.int64(data[np.uint64(at + 1)]) << 8)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _uint32(data: np.ndarray, at: int) -> int:
     return _uint16(data, at) | _uint16(data, at + 2) << 16
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _int32(data: np.ndarray, at: int) -> int:
     return (_uint32(data, at) ^ 2**31) - 2**31
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _tags_start(data: np.ndarray, at: int, contigs: int) -> int:
     """Where the record's tags begin, or MALFORMED. Reads only the record's fixed part."""
     size, bases = _uint32(data, at), _uint32(data, at + 20)
@@ -46,7 +46,7 @@ def _tags_start(data: np.ndarray, at: int, contigs: int) -> int:
     return at + tags if placed and tags <= size + 4 and size <= MAX_RECORD_BYTES else MALFORMED
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _find_tag(data: np.ndarray, at: int, end: int, name: int) -> int:
     """Where the tag begins, with all of its value before `end`; or ABSENT or MALFORMED."""
     while at < end:
@@ -68,7 +68,7 @@ def _find_tag(data: np.ndarray, at: int, end: int, name: int) -> int:
     return ABSENT
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fate(data: np.ndarray, at: int, tags: int, end: int, filters: np.ndarray) -> int:
     unwanted_flags, multimappers, unique_mapq, min_mapq = (
         filters[0],
@@ -96,7 +96,7 @@ def _fate(data: np.ndarray, at: int, tags: int, end: int, filters: np.ndarray) -
     return DUPLICATE if flag & unwanted_flags & 0x400 else KEPT
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def parse_records(
     data: np.ndarray,
     contig_spans: np.ndarray,
@@ -173,7 +173,7 @@ def parse_records(
     return at, read_count, junction_count
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def guess_first_record(data: np.ndarray, contigs: int) -> int:
     """The first place from which several plausible records follow each other, or ABSENT."""
     for first in range(len(data) - FIXED_BYTES):

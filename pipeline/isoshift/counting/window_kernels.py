@@ -1,12 +1,12 @@
 """Counting aligned blocks in windows. Reads may come in any order; sorted ones go fastest."""
 
 import numpy as np
-from numba import njit
 
 from isoshift.counting.coordinates import MINUS, UNSTRANDED
+from isoshift_cluster.kernels import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def first_above(values: np.ndarray, low: int, high: int, value: int) -> int:
     while low < high:
         middle = (low + high) >> 1
@@ -17,7 +17,7 @@ def first_above(values: np.ndarray, low: int, high: int, value: int) -> int:
     return low
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def count_reads(
     reads: np.ndarray,
     blocks: np.ndarray,

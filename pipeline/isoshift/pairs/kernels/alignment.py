@@ -6,12 +6,12 @@ An alignment is, for each residue of `b`, its partner's position in `a`, or -1.
 """
 
 import numpy as np
-from numba import njit
 
 from isoshift.pairs.alphabets import BLOSUM62
 from isoshift.pairs.kernels import lanes
 from isoshift.pairs.kernels.lanes import LANES
 from isoshift.pairs.kernels.runs import shared_runs
+from isoshift_cluster.kernels import kernel
 
 SCORES = BLOSUM62 + np.int16(1)
 GAP = 12
@@ -25,7 +25,7 @@ MOST_CELLS = 2**24
 ZERO = 4 * GAP
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def score_profile(a: np.ndarray) -> np.ndarray:
     profile = np.zeros((len(SCORES), len(a) + LANES), np.int16)
     for residue in range(len(SCORES)):
@@ -34,12 +34,12 @@ def score_profile(a: np.ndarray) -> np.ndarray:
     return profile
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def scratch_cells() -> np.ndarray:
     return np.empty(MOST_CELLS + 2**22, np.int16)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def align(
     a: np.ndarray, words: np.ndarray, profile: np.ndarray, b: np.ndarray, cells: np.ndarray
 ) -> np.ndarray:
@@ -70,17 +70,17 @@ def align(
     return partners
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fits(width: int, height: int) -> bool:
     return min(width, height) <= LONGEST_SIDE and width * height <= MOST_CELLS
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _stride(width: int) -> int:
     return (width + LANES - 1) // LANES * LANES + LANES
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fill(
     profile: np.ndarray, left: int, width: int, b: np.ndarray, free_start: bool, cells: np.ndarray
 ) -> None:
@@ -107,7 +107,7 @@ def _fill(
             lanes.store(cells, i, lanes.maximum(column_best, cell))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _trace(
     profile: np.ndarray,
     left: int,

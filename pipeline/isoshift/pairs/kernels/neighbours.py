@@ -4,14 +4,14 @@ The index lists seeds' owners, equal seeds side by side; `opens` marks each seed
 """
 
 import numpy as np
-from numba import njit
 
 from isoshift.pairs.alphabets import BLOSUM62
+from isoshift_cluster.kernels import kernel
 
 REACH = 48
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def entries_by_owner(owners: np.ndarray, start: int, end: int) -> tuple[np.ndarray, np.ndarray]:
     """The index entries of sequences `start` to `end`, and where each sequence's begin."""
     offsets = np.zeros(end - start + 2, np.int64)
@@ -28,7 +28,7 @@ def entries_by_owner(owners: np.ndarray, start: int, end: int) -> tuple[np.ndarr
     return entries, offsets
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def tally(
     query: int,
     entries: np.ndarray,
@@ -73,7 +73,7 @@ def tally(
     return count
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def score_diagonals(
     residues: np.ndarray, offsets: np.ndarray, query: int, found: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

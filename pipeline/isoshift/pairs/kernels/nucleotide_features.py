@@ -1,10 +1,10 @@
 """What the transcripts say about a pair. The features are explained in the schemas."""
 
 import numpy as np
-from numba import njit
 
 from isoshift.pairs.alphabets import UNKNOWN_RESIDUE
 from isoshift.pairs.kernels.runs import shared_runs
+from isoshift_cluster.kernels import kernel
 
 WORD = 11
 SHORTEST_RUN = 18
@@ -13,7 +13,7 @@ POINT_GAP = 40
 CONSERVED_RUN = 6
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def unpack(packed: np.ndarray, count: int) -> np.ndarray:
     bases = np.empty(4 * len(packed), np.uint8)
     for byte in range(len(packed)):
@@ -22,7 +22,7 @@ def unpack(packed: np.ndarray, count: int) -> np.ndarray:
     return bases[:count]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def describe_codons(
     a: np.ndarray,
     coding_a: np.ndarray,
@@ -51,7 +51,7 @@ def describe_codons(
     out[0], out[1], out[2] = synonymous, (synonymous + 0.3) / (conserved + 1), longest_same
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _total(runs: np.ndarray) -> int:
     total = 0
     for n in range(len(runs)):
@@ -59,7 +59,7 @@ def _total(runs: np.ndarray) -> int:
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def describe_transcripts(
     a: np.ndarray, words: np.ndarray, orf_start: int, orf_end: int, b: np.ndarray, out: np.ndarray
 ) -> None:

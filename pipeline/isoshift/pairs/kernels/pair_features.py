@@ -1,27 +1,27 @@
 """All sequence features of many pairs. Pairs that share their first member share its indexes."""
 
 import numpy as np
-from numba import njit
 
 from isoshift.pairs.kernels import alignment, nucleotide_features
 from isoshift.pairs.kernels.nucleotide_features import describe_codons, describe_transcripts, unpack
 from isoshift.pairs.kernels.protein_features import columns_of, describe_proteins
 from isoshift.pairs.kernels.runs import index_words
 from isoshift.pairs.sequences import Sequences
+from isoshift_cluster.kernels import kernel
 from isoshift_schemas.pairs_tables import CODON_FEATURES, PROTEIN_FEATURES
 
 CODONS_AT = len(PROTEIN_FEATURES)
 TRANSCRIPTS_AT = CODONS_AT + len(CODON_FEATURES)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _record(sequences: Sequences, n: int) -> tuple[np.ndarray, np.ndarray]:
     protein = sequences.residues[sequences.residue_offsets[n] : sequences.residue_offsets[n + 1]]
     packed = sequences.packed[sequences.packed_offsets[n] : sequences.packed_offsets[n + 1]]
     return protein, unpack(packed, sequences.base_counts[n])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def describe_pairs(
     sequences: Sequences, first: np.ndarray, second: np.ndarray, out: np.ndarray
 ) -> None:

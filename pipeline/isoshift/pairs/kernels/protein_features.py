@@ -1,9 +1,9 @@
 """What a protein alignment says about a pair. The features are explained in the schemas."""
 
 import numpy as np
-from numba import njit
 
 from isoshift.pairs.alphabets import BLOSUM62, UNKNOWN_RESIDUE
+from isoshift_cluster.kernels import kernel
 
 MATCH, MISMATCH, UNKNOWN, GAP = range(4)
 LONG_RUN = 20
@@ -11,7 +11,7 @@ FLANK = 4
 WINDOW = 50
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def columns_of(a: np.ndarray, b: np.ndarray, partners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's kind and BLOSUM62 score. An X facing an X is a match."""
     kinds = np.empty(len(a) + len(b), np.uint8)
@@ -30,7 +30,7 @@ def columns_of(a: np.ndarray, b: np.ndarray, partners: np.ndarray) -> tuple[np.n
     return kinds[: column + len(a) - next_i], scores
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def published_features(kinds: np.ndarray) -> tuple[float, float, float]:
     """SS, ICCB and MMF."""
     matches, blocks = int(kinds[0] == MATCH), 1
@@ -40,7 +40,7 @@ def published_features(kinds: np.ndarray) -> tuple[float, float, float]:
     return matches / len(kinds), 1 / blocks, (len(kinds) - blocks) / len(kinds)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _run_lengths(kinds: np.ndarray) -> np.ndarray:
     """For each column, the length of the exact run that holds it. An X does not end a run."""
     lengths = np.zeros(len(kinds), np.int32)
@@ -55,7 +55,7 @@ def _run_lengths(kinds: np.ndarray) -> np.ndarray:
     return lengths
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _core(kinds: np.ndarray) -> tuple[int, int]:
     """The stretch that is best when a difference costs three matches and a gap costs once."""
     best = total = start = best_start = best_end = 0
@@ -71,7 +71,7 @@ def _core(kinds: np.ndarray) -> tuple[int, int]:
     return best_start, best_end
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def describe_proteins(
     kinds: np.ndarray, scores: np.ndarray, shorter: int, longer: int, out: np.ndarray
 ) -> None:

@@ -1,14 +1,14 @@
 """Open reading frames on both strands, whole or cut off by the end of the contig."""
 
 import numpy as np
-from numba import njit
 
 from isoshift.pairs.alphabets import RESIDUES, STOP, TRANSLATION, UNKNOWN_BASE, UNKNOWN_CODON
+from isoshift_cluster.kernels import kernel
 
 METHIONINE = RESIDUES.index("M")
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _strand(bases: np.ndarray, reverse: bool) -> np.ndarray:
     if not reverse:
         return bases
@@ -19,7 +19,7 @@ def _strand(bases: np.ndarray, reverse: bool) -> np.ndarray:
     return other
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _codons(bases: np.ndarray) -> np.ndarray:
     """The codon that starts at each base."""
     codons = np.empty(max(0, len(bases) - 2), np.uint8)
@@ -30,7 +30,7 @@ def _codons(bases: np.ndarray) -> np.ndarray:
     return codons
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def best_frames(
     bases: np.ndarray, offsets: np.ndarray, shortest: int, odds: np.ndarray
 ) -> np.ndarray:
@@ -59,7 +59,7 @@ def best_frames(
     return frames
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def count_codon_pairs(bases: np.ndarray, offsets: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """Neighbouring codons in the ORFs' own frame, and in their five other frames."""
     counts = np.zeros((2, UNKNOWN_CODON + 1, UNKNOWN_CODON + 1), np.int64)
@@ -74,7 +74,7 @@ def count_codon_pairs(bases: np.ndarray, offsets: np.ndarray, frames: np.ndarray
     return counts
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def translate_and_pack(
     bases: np.ndarray,
     offsets: np.ndarray,

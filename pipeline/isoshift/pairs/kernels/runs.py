@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from isoshift_cluster.kernels import kernel
 
 # Kernels pass np.int64(n) for a constant, which numba would otherwise compile for again.
 Length = Any
@@ -11,7 +12,7 @@ REPEATS_TRIED = 12
 RUNS_LOOKED_BACK = 48
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _slot(sequence: np.ndarray, start: int, word: Length, slots: int) -> int:
     code = 0
     for position in range(start, start + word):
@@ -19,7 +20,7 @@ def _slot(sequence: np.ndarray, start: int, word: Length, slots: int) -> int:
     return (code * 0x2545F4914F6CDD1D >> 36) & (slots - 1)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def index_words(sequence: np.ndarray, word: Length) -> np.ndarray:
     """For each position the next with the same hash, then for each hash its first position."""
     slots = 64
@@ -34,7 +35,7 @@ def index_words(sequence: np.ndarray, word: Length) -> np.ndarray:
     return table
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def shared_runs(
     a: np.ndarray, table: np.ndarray, b: np.ndarray, word: Length, shortest: Length
 ) -> np.ndarray:
@@ -68,7 +69,7 @@ def shared_runs(
     return _chain(runs, count, shortest)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _chain(runs: np.ndarray, count: int, jump_cost: Length) -> np.ndarray:
     totals = np.empty(count, np.int64)
     before = np.empty(count, np.int64)

@@ -2,9 +2,9 @@
 as far as there is room, and returns how many there are."""
 
 import numpy as np
-from numba import njit
 
 from isoshift.pairs.alphabets import SEED_GROUPS, UNKNOWN_RESIDUE
+from isoshift_cluster.kernels import kernel
 
 SPAN = 16
 BASE_WORD = 24
@@ -12,13 +12,13 @@ BASE_SAMPLING = 24
 CONTEXT_BITS = 30
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _mix(word: int) -> int:
     word = (word ^ (word >> 29 & 0x7FFFFFFFF)) * 0x2545F4914F6CDD1D
     return (word ^ (word >> 32 & 0xFFFFFFFF)) * 0x5851F42D4C957F2D
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def protein_seeds(
     residues: np.ndarray,
     offsets: np.ndarray,
@@ -57,7 +57,7 @@ def protein_seeds(
     return count
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def transcript_seeds(
     packed: np.ndarray,
     offsets: np.ndarray,

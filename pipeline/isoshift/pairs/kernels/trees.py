@@ -1,12 +1,13 @@
 """The summed prediction of decision trees."""
 
 import numpy as np
-from numba import njit
+
+from isoshift_cluster.kernels import kernel
 
 ROWS_AT_ONCE = 256
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def sum_trees(
     features: np.ndarray,
     roots: np.ndarray,

@@ -1,13 +1,14 @@
 """Penalised logistic regression by coordinate descent, with glmnet's objective."""
 
 import numpy as np
-from numba import njit
+
+from isoshift_cluster.kernels import kernel
 
 MAX_REWEIGHTINGS = 25
 MAX_SWEEPS = 200
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def logistic_path(
     columns: np.ndarray, labels: np.ndarray, alpha: float, lambdas: np.ndarray, tolerance: float
 ) -> np.ndarray:

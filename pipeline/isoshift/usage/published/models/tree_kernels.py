@@ -7,13 +7,15 @@ so one grower serves both. No tree is stored: the samples to score go down it as
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uint32, uint64
+from numba import uint32, uint64
+
+from isoshift_cluster.kernels import kernel
 
 LANES = 32
 ROW_BITS = 16
 ROW_MASK = 2**ROW_BITS - 1
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+fast_kernel = kernel(fastmath=True, error_model="numpy")
 
 
 class Rules(NamedTuple):
@@ -37,7 +39,7 @@ def rank_windows(values: np.ndarray, training: int) -> tuple[np.ndarray, np.ndar
     return padded.astype(np.float32, "C"), (ranks << ROW_BITS | order).astype(np.uint32, "C")
 
 
-@kernel
+@fast_kernel
 def grow_forest(
     values: np.ndarray,
     ranked: np.ndarray,
@@ -62,7 +64,7 @@ def grow_forest(
     return gains
 
 
-@kernel
+@fast_kernel
 def boost(
     values: np.ndarray,
     ranked: np.ndarray,
@@ -93,7 +95,7 @@ def boost(
     return gains
 
 
-@kernel
+@fast_kernel
 def _draw(windows: np.ndarray, count: int, random: np.random.Generator) -> None:
     """Bring a random choice of `count` windows to the front."""
     for place in range(count):
@@ -101,7 +103,7 @@ def _draw(windows: np.ndarray, count: int, random: np.random.Generator) -> None:
         windows[place], windows[other] = windows[other], windows[place]
 
 
-@kernel
+@fast_kernel
 def _grow(
     values: np.ndarray,
     ranked: np.ndarray,
@@ -176,13 +178,13 @@ def _grow(
         nodes.append((middle, stop, divide, last, depth, pull, weight))
 
 
-@kernel
+@fast_kernel
 def _can_split(pull: float, weight: float, depth: int, rules: Rules) -> bool:
     is_pure = rules.ridge == 0 and abs(pull) == weight
     return depth < rules.max_depth and weight >= 2 * rules.min_weight and not is_pure
 
 
-@kernel
+@fast_kernel
 def _keep(entries: np.ndarray, wanted: np.ndarray, kept: np.ndarray) -> int:
     count = uint64(0)
     for entry in entries:
@@ -191,7 +193,7 @@ def _keep(entries: np.ndarray, wanted: np.ndarray, kept: np.ndarray) -> int:
     return np.int64(count)  # type: ignore[return-value]
 
 
-@kernel
+@fast_kernel
 def _partition(entries: np.ndarray, goes_left: np.ndarray, spare: np.ndarray) -> int:
     """Stable, and free of branches, which would be mispredicted half the time."""
     left = right = uint64(0)
@@ -205,7 +207,7 @@ def _partition(entries: np.ndarray, goes_left: np.ndarray, spare: np.ndarray) ->
     return np.int64(left)  # type: ignore[return-value]
 
 
-@kernel
+@fast_kernel
 def _best_cut(
     column: np.ndarray,
     entries: np.ndarray,
@@ -234,7 +236,7 @@ def _best_cut(
     return best, cut
 
 
-@kernel
+@fast_kernel
 def _random_cuts(
     values: np.ndarray,
     entries: np.ndarray,
