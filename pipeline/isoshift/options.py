@@ -17,8 +17,11 @@ def option(
     choices: tuple[str, ...] | None = None,
     least: float | None = None,
     most: float | None = None,
+    split: bool = True,
 ) -> Any:
-    details = {"help": help, "metavar": metavar, "choices": choices, "least": least, "most": most}
+    """Without `split`, the items of a list keep their commas."""
+    limits = {"choices": choices, "least": least, "most": most}
+    details = {"help": help, "metavar": metavar, "split": split, **limits}
     return field(default=default, metadata=details)
 
 
@@ -35,7 +38,7 @@ class Options:
             value = getattr(self, declared.name)
             is_list = isinstance(declared.default, tuple)
             if is_list:
-                value = _as_tuple(value)
+                value = _as_tuple(value, declared.metadata["split"])
                 object.__setattr__(self, declared.name, value)
             for item in value if is_list else [value]:
                 if item is not None:
@@ -69,13 +72,13 @@ def split_options(given: dict[str, Any], *kinds: type[Options]) -> tuple[Any, ..
     )
 
 
-def _as_tuple(value: Any) -> tuple[Any, ...]:
-    if value is None:
-        return ()
+def _as_tuple(value: Any, split: bool) -> tuple[Any, ...]:
     items: list[Any] = []
-    for item in [value] if isinstance(value, str) else value:
-        pieces = [piece.strip() for piece in item.split(",")] if isinstance(item, str) else [item]
-        items.extend(piece for piece in pieces if piece != "")
+    for item in [value] if isinstance(value, str) else () if value is None else value:
+        if isinstance(item, str):
+            items += filter(None, map(str.strip, item.split(",") if split else [item]))
+        else:
+            items.append(item if split else str(item))
     return tuple(items)
 
 

@@ -51,6 +51,7 @@ def test_a_data_frame_serves_as_a_sheet():
         pytest.param("sample\n" + "s\n" * 20_001, "over 20,000 samples", id="long"),
         ("sample,bam\n,a.bam\n", "line 2: no sample id"),
         ("sample,bam\na,a.bam\na,b.bam\n", "line 3: duplicate sample id 'a'"),
+        ("sample,lane,bam\na,1,a.bam\na,1,b.bam\n", "line 3: duplicate sample id 'a'"),
         ("sample,bam\na,a.bam\nb,x/../a.bam\n", "line 3: .* is repeated"),
         ("sample,bam\na,a.bam\nb,\n", "line 3: sample 'b' has no alignment file"),
     ],
@@ -58,3 +59,29 @@ def test_a_data_frame_serves_as_a_sheet():
 def test_refusals(read, text, message):
     with pytest.raises(IsoshiftError, match=message):
         read(text).require_files()
+
+
+def test_an_nf_core_sheet_has_a_row_for_each_lane(read):
+    sheet = read(
+        "sample,fastq_1,strandedness,genome_bam,transcriptome_bam,condition,flowcell\n"
+        "a,a_L1.fq,auto,a.bam,a.tx.bam,x,1\n"
+        "b,b_L1.fq,auto,b1.bam,b.tx.bam,y,1\n"
+        "a,a_L2.fq,auto,a.bam,a.tx.bam,x,2\n"
+        "b,b_L2.fq,auto,b2.bam,b.tx.bam,y,1\n"
+    )
+    files = {sample: [path.name for path in own] for sample, own in sheet.require_files().items()}
+    assert files == {"a": ["a.bam"], "b": ["b1.bam", "b2.bam"]}
+    assert sheet.column("condition").tolist() == ["x", "y"]
+    with pytest.raises(IsoshiftError, match="line 4: 'flowcell' differs"):
+        sheet.column("Flowcell")
+
+
+def test_an_sra_run_table_names_samples_by_run(read, caplog):
+    sheet = read('Run,Age,Experiment,Sample Name\nSRR1,"6 wk\\, fed",X1,G1\nSRR2,old,X2,G2\n')
+    assert sheet.column("sample").tolist() == ["SRR1", "SRR2"]
+    assert sheet.column("age").tolist() == ["6 wk, fed", "old"]
+    with pytest.raises(IsoshiftError, match="add a column named bam"):
+        sheet.require_files()
+    assert not caplog.messages
+    read("Run,Experiment\nSRR1,X1\nSRR2,X1\n")
+    assert "lanes and no replicates" in caplog.text

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import isoshift
 from isoshift import IsoshiftError
@@ -27,6 +29,9 @@ def design_of(sheet, **options):
         ({"group": ["a", "a", "", "b", "b", "b"]}, {}, "line 4: no value"),
         ({}, {"group": "tissue"}, "no column 'tissue'"),
         ({}, {"contrast": "a,c"}, "'c', which is no group"),
+        ({}, {"contrast": ["a,b", "a"]}, "names only one group"),
+        ({}, {"contrast": ["a,b", "b,a"]}, "only run and test take several"),
+        ({"group": ["a", "b", "a,b"] * 2}, {"contrast": "a,b,a"}, "could mean"),
         ({}, {"merge": "all=a+b"}, "only one group"),
         ({}, {"merge": "a+b"}, "write it like"),
         ({"lab": list("xxxyyz")}, {"covariates": "lab"}, "covariate lab is confounded"),
@@ -96,12 +101,6 @@ def test_every_gene_has_a_row_and_a_reason(tmp_path):
     assert list(genes["q_value"].notna()) == [False, False, False, True]
 
 
-def test_a_study_with_nothing_to_test_still_accounts_for_its_genes(tmp_path):
-    sheet = sheet_of(12, 12)
-    genes = analyse(tmp_path, make_table(sheet, 3, depths=(0.1, 0.2)), sheet, models=())
-    assert list(genes["status"]) == ["low_counts"] * 3
-
-
 def test_the_effect_is_in_plain_units(tmp_path):
     sheet = sheet_of(3, 3)
     counts = [[200] * 3 + [500] * 3, [800] * 3 + [500] * 3]
@@ -118,3 +117,48 @@ def test_a_sample_that_the_cube_lacks_is_named(tmp_path):
     analyse(tmp_path, make_table(sheet, 2), sheet)
     with pytest.raises(IsoshiftError, match="'s9'"):
         isoshift.test(tmp_path / "cube.zarr", sheet.replace("s001", "s9"), tmp_path / "again")
+
+
+@given(st.lists(st.sampled_from(["", ",", ", ", "+", " + ", "="]), min_size=8, max_size=8))
+def test_any_group_of_the_sheet_can_be_named(marks):
+    pairs = zip("abcd", marks[:4], marks[4:], strict=True)
+    a, b, c, d = names = [f"{x}{inner}{x}{last}".strip() for x, inner, last in pairs]
+    sheet = sheet_of(2, 2, 2, 2).assign(group=np.repeat(names, 2))
+    for contrast in (f"{c},{a}", [c, a], f"{c} , {a}"):
+        assert design_of(sheet, contrast=contrast).group_names == [c, a]
+    merged = design_of(sheet, merge=f"x, y={a}+{b}+{d}", contrast=f"{c},x, y")
+    assert (merged.group_names, merged.group_sizes.tolist()) == ([c, "x, y"], [2, 6])
+
+
+def test_a_name_that_ends_in_a_plus_is_not_its_stem():
+    sheet = sheet_of(1, 2, 3, 4).assign(group=np.repeat(["CD4", "CD4+", "CD8", "x"], [1, 2, 3, 4]))
+    assert design_of(sheet, merge="T=CD4++CD8").group_sizes.tolist() == [1, 5, 4]
+    assert design_of(sheet, merge="T=CD4+CD8,U=CD4++x").group_sizes.tolist() == [4, 6]
+
+
+def test_a_repeated_contrast_runs_each_as_if_alone(tmp_path):
+    sheet = sheet_of(4, 4, 4)
+    alone = analyse(tmp_path, make_table(sheet, 20, 4), sheet, contrast="a,c")
+    genes = isoshift.test(
+        tmp_path / "cube.zarr", sheet, tmp_path / "each", contrast=["a,b", "a,c"], models="scan"
+    )
+    assert genes["contrast"].value_counts().to_dict() == {"b_vs_a": 20, "c_vs_a": 20}
+    own = genes[genes["contrast"] == "c_vs_a"].set_index("gene_id").sort_index()
+    pd.testing.assert_frame_equal(own.drop(columns="contrast"), alone)
+    assert (tmp_path / "each/b_vs_a/report.html").exists()
+    assert not (tmp_path / "each/genes.tsv").exists()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda table: table.assign(gene_id=table.index), "one feature each"),
+        (lambda table: table.assign(**dict.fromkeys(table.columns[2:], 0)), "too few reads"),
+        (lambda table: table.assign(**dict.fromkeys(table.columns[5:], 0)), "only one group"),
+    ],
+)
+def test_a_run_that_can_test_no_gene_fails_with_the_cause(tmp_path, spoil, cause):
+    sheet = sheet_of(3, 3)
+    with pytest.raises(IsoshiftError, match=f"no gene can be tested .*{cause}"):
+        analyse(tmp_path, spoil(make_table(sheet, 5, 1)), sheet)
+    assert not (tmp_path / "out/genes.tsv").exists()

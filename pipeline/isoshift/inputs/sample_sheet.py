@@ -1,5 +1,6 @@
-"""The sample sheet: one row a sample."""
+"""The sample sheet: a row for each sample, or for each of its lanes."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,9 +15,12 @@ from isoshift.provenance import digest, fingerprint
 from isoshift_cluster.storage import Location, is_local, locate
 from isoshift_schemas.errors import IsoshiftError
 
+log = logging.getLogger("isoshift")
+
 SheetSource: TypeAlias = Location | pd.DataFrame
 
-KNOWN = ("sample", "group", "bam")
+LANE_COLUMNS = ("fastq_1", "lane", "run")
+KNOWN = ("sample", "group", "bam", "genome_bam", *LANE_COLUMNS)
 MAX_SAMPLES = 20_000
 PIECE_BYTES = 2**22
 BETWEEN_FILES = re.compile(r"(?i)(?:(?<=\.[bs]am)|(?<=\.cram))\s*[;,|]|\n")
@@ -31,19 +35,28 @@ class SampleSheet:
     """A row a sample, in the sheet's order and indexed by line. Text; no `bam` column."""
     files: dict[str, tuple[UPath, ...]]
     """The alignment files of each sample that names any."""
+    differing_lanes: dict[str, int]
+    """Columns in which a sample's rows differ, with the first line that does."""
 
     def column(self, name: str) -> pd.Series:
         """The column that the user means, in whatever letter case."""
-        if name in self.samples:
-            return self.samples[name]
-        for own in self.samples:
-            if column_key(own) == column_key(name):
-                return self.samples[own]
-        raise IsoshiftError(
-            f"{self.name}: no column {name!r}; add it, or name one of {', '.join(self.samples)}"
-        )
+        alike = (own for own in self.samples if column_key(own) == column_key(name))
+        if (own := name if name in self.samples else next(alike, None)) is None:
+            raise IsoshiftError(
+                f"{self.name}: no column {name!r}; add it, or name one of {', '.join(self.samples)}"
+            )
+        if own in self.differing_lanes:
+            raise IsoshiftError(
+                f"{self.name}, line {self.differing_lanes[own]}: {own!r} differs from an earlier "
+                "row of the same sample; correct it, or give the rows different sample ids"
+            )
+        return self.samples[own]
 
     def require_files(self) -> dict[str, tuple[UPath, ...]]:
+        if not self.files:
+            raise IsoshiftError(
+                f"{self.name}: no alignment files; add a column named bam with each sample's path"
+            )
         for line, sample in self.samples["sample"].items():
             if sample not in self.files:
                 raise IsoshiftError(
@@ -66,6 +79,8 @@ def read_sample_sheet(source: SheetSource | SampleSheet) -> SampleSheet:
         name, folder = str(path), path.parent
         rows = _rows_of_file(path)
         content = fingerprint(path)
+    if "sample" not in rows and "run" in rows:
+        rows = _of_run_table(rows, name)
     if "sample" not in rows:
         raise IsoshiftError(f"{name}: no column named sample; add one with each sample's id")
     if rows.empty:
@@ -73,8 +88,13 @@ def read_sample_sheet(source: SheetSource | SampleSheet) -> SampleSheet:
     if (unnamed := rows["sample"] == "").any():
         raise IsoshiftError(f"{name}, line {unnamed.idxmax()}: no sample id; fill it in")
     _refuse_repeats(rows, name)
-    samples = rows.drop(columns="bam", errors="ignore")
-    return SampleSheet(name, content, samples, _files(rows, folder, name))
+    files = _files(rows["sample"], rows.get("bam", rows.get("genome_bam")), folder, name)
+    rows = rows.drop(columns=["bam", "genome_bam"], errors="ignore")
+    samples = rows.drop_duplicates("sample")
+    if len(samples) < len(rows):
+        log.info("%s: its %d rows are the lanes of %d samples", name, len(rows), len(samples))
+    differs = rows != samples.set_index("sample", drop=False).loc[rows["sample"]].to_numpy()
+    return SampleSheet(name, content, samples, files, differs.idxmax()[differs.any()].to_dict())
 
 
 def refuse_too_many_samples(count: int, source: UPath | str) -> None:
@@ -117,21 +137,39 @@ def _rows_of_frame(frame: pd.DataFrame) -> pd.DataFrame:
     return rows.apply(lambda column: column.str.strip()).set_axis(range(2, len(rows) + 2))
 
 
+def _of_run_table(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The SRA's run selector puts a backslash before a comma."""
+    rows = rows.apply(lambda column: column.str.replace("\\,", ",", regex=False))
+    if "Experiment" in rows and rows["Experiment"].duplicated().any():
+        log.warning(
+            "%s: some runs share an Experiment, so they are lanes and no replicates; "
+            "to join them, rename that column to sample",
+            name,
+        )
+    return rows.assign(sample=rows["run"])
+
+
 def _refuse_repeats(rows: pd.DataFrame, name: str) -> None:
-    """A repeated id is more often a slip than a second lane, so lanes share one cell."""
-    if (repeated := rows["sample"].duplicated()).any():
+    """A repeated id is more often a slip than a second lane, unless a column tells the lanes."""
+    lanes = [column for column in (*LANE_COLUMNS, "genome_bam") if column in rows]
+    if (repeated := rows.duplicated(["sample", *lanes])).any():
         line = repeated.idxmax()
         raise IsoshiftError(
-            f"{name}, line {line}: duplicate sample id {rows['sample'][line]!r}; give each "
-            "sample one row, with several BAMs in one cell as a.bam;b.bam"
+            f"{name}, line {line}: duplicate sample id {rows['sample'][line]!r}; correct it, or "
+            "if the rows are lanes of one library, number them in a column named lane"
         )
 
 
-def _files(rows: pd.DataFrame, folder: UPath, name: str) -> dict[str, tuple[UPath, ...]]:
+def _files(
+    samples: pd.Series, cells: pd.Series | None, folder: UPath, name: str
+) -> dict[str, tuple[UPath, ...]]:
+    if cells is None:
+        return {}
     files: dict[str, tuple[UPath, ...]] = {}
     owners: dict[str, str] = {}
-    for line, cell in rows.get("bam", pd.Series()).items():
-        sample = rows["sample"][line]
+    # nf-core merges a sample's lanes, and names the one BAM in the row of each.
+    listed = pd.DataFrame({"sample": samples, "cell": cells}).drop_duplicates()
+    for line, sample, cell in listed.itertuples():
         for path in _paths(cell, folder):
             identity = str(path.resolve() if is_local(path) else path)
             if identity in owners:

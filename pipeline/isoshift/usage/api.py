@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from distributed import Client
 from upath import UPath
@@ -38,6 +39,16 @@ log = logging.getLogger("isoshift")
 
 TABLES = (GENES, MODELS, WINDOWS, SAMPLES, NULLS, IMPORTANCE_BY_POSITION, IMPORTANCE_TESTS)
 FILES = (*(table.file_name for table in TABLES), *EVENT_FILES, REPORT_FILE)
+LIKELY_CAUSES = {
+    Status.LOW_COUNTS: "too few reads fall in genes; check the annotation and the strandedness, "
+    "or that the table holds raw counts",
+    Status.ONE_GROUP: "only one group has reads; check the other's files and strandedness",
+    Status.MASKED: "genes lie on each other's exons; check that gene ids name genes and not "
+    "transcripts",
+    Status.ONE_WINDOW: "genes have one feature each; check that gene ids name genes and not "
+    "exons or transcripts",
+    Status.CONFOUNDED: "blocks or covariates fix the group; adjust for fewer",
+}
 
 
 def usage_folder(path: UPath) -> ResultsFolder:
@@ -54,6 +65,9 @@ def run_test(
         findings = find(plan, passes)
         tables = _tables(plan, findings, passes)
         summary = _summary(plan, findings, tables[GENES])
+        if summary["statuses"].keys() <= LIKELY_CAUSES.keys():
+            workspace.discard()
+            raise _nothing_tested(plan, summary["statuses"])
         if not plan.cube.is_unchanged():
             workspace.discard()
             raise IsoshiftError(f"{plan.cube.path}: another run changed it; run this again")
@@ -73,6 +87,18 @@ def _tables(plan: UsagePlan, findings: Findings, passes: Passes) -> dict[Table, 
         tables = make_tables(plan, findings)
     return tables | importance_tables(
         tables[WINDOWS], tables[GENES], plan.options.fdr, plan.cube.exons
+    )
+
+
+def _nothing_tested(plan: UsagePlan, statuses: dict[Status, int]) -> IsoshiftError:
+    # Most genes of any study have low counts, so another reason says more.
+    reason = max(statuses, key=lambda status: (status != Status.LOW_COUNTS, statuses[status]))
+    if np.diff(plan.genes.bounds).max() == 1:
+        reason = Status.ONE_WINDOW
+    counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+    return IsoshiftError(
+        f"{plan.cube.path}: no gene can be tested ({counts}), most likely because "
+        f"{LIKELY_CAUSES[reason]}"
     )
 
 

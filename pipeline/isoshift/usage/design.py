@@ -1,7 +1,6 @@
 """From a sample sheet and the user's choices to a design that can be tested."""
 
 import logging
-import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,12 +10,12 @@ from scipy.special import fdtrc, gammaln
 
 from isoshift.inputs.cells import MISSING, parse_numbers, why_unreadable
 from isoshift.inputs.sample_sheet import SampleSheet
+from isoshift.usage.groups import compared_groups, labels
 from isoshift.usage.options import DesignOptions
 from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
 
-MAX_GROUPS = 50
 MIN_LABELINGS = 10**6
 MAX_CODED_LEVELS = 12
 MIN_FREE_SHARE = 1e-3
@@ -72,15 +71,14 @@ class Design:
 
 
 def make_design(sheet: SampleSheet, options: DesignOptions) -> Design:
-    groups = _groups(sheet, options)
+    groups, group_names = compared_groups(sheet, options)
     samples = sheet.samples["sample"][groups.index].sort_values()
     lines = samples.index
-    group_names = list(dict.fromkeys(options.contrast)) or sorted(set(groups))
     group = pd.Categorical(groups[lines], group_names).codes.astype(np.int64)
     _tell_groups(groups)
     block = np.zeros(len(lines), np.int64)
     if options.block is not None:
-        block = np.unique(_labels(sheet, options.block, lines), return_inverse=True)[1]
+        block = np.unique(labels(sheet, options.block, lines), return_inverse=True)[1]
 
     indicators = np.eye(len(group_names))[group][:, 1:]
     differences = _basis(centre_within(indicators, np.zeros_like(block)))
@@ -98,36 +96,6 @@ def centre_within(values: np.ndarray, block: np.ndarray) -> np.ndarray:
     return values - (sums.T / np.bincount(block)).T[block]
 
 
-def _groups(sheet: SampleSheet, options: DesignOptions) -> pd.Series:
-    groups = _labels(sheet, options.group, sheet.samples.index)
-    for rule in options.merge:
-        name, _, members = (part.strip() for part in rule.partition("="))
-        if not name or not members:
-            raise IsoshiftError(f"--merge {rule} is not understood; write it like EUR=CEU+FIN")
-        merged = [member.strip() for member in members.split("+")]
-        _require_groups(merged, groups, "--merge", sheet)
-        groups = groups.where(~groups.isin(merged), name)
-    if options.contrast:
-        _require_groups(list(options.contrast), groups, "--contrast", sheet)
-        groups = groups[groups.isin(options.contrast)]
-    elif groups.nunique() > 2 and (missing := groups.str.lower().isin(MISSING)).any():
-        raise IsoshiftError(
-            f"{sheet.name}, line {missing.idxmax()}: {groups[missing].iloc[0]!r} may be a group or "
-            "a missing value; remove its rows, or name the groups to compare with --contrast"
-        )
-    if groups.nunique() < 2:
-        raise IsoshiftError(
-            f"{sheet.name}: only one group ({groups.iloc[0]}) in column {options.group!r}; "
-            "a test needs two or more"
-        )
-    if groups.nunique() > MAX_GROUPS:
-        raise IsoshiftError(
-            f"{sheet.name}: column {options.group!r} has {groups.nunique()} groups, over the "
-            f"limit of {MAX_GROUPS}; name another with --group, or choose some with --contrast"
-        )
-    return groups
-
-
 def _tell_groups(groups: pd.Series) -> None:
     sizes = groups.value_counts(sort=False)
     log.info("groups: %s", ", ".join(f"{name} ({size})" for name, size in sizes.items()))
@@ -135,41 +103,8 @@ def _tell_groups(groups: pd.Series) -> None:
         log.warning("group %r has one sample; check its spelling", sizes.idxmin())
 
 
-def _require_groups(names: list[str], groups: pd.Series, flag: str, sheet: SampleSheet) -> None:
-    present = sorted(set(groups))
-    if unknown := [name for name in names if name not in present]:
-        raise IsoshiftError(
-            f"{sheet.name}: {flag} names {unknown[0]!r}, which is no group; "
-            f"choose from {', '.join(present[:MAX_GROUPS])}"
-        )
-
-
-def _labels(sheet: SampleSheet, name: str, lines: pd.Index) -> pd.Series:
-    column = sheet.column(name)[lines].str.normalize("NFC")
-    if (empty := column == "").any():
-        raise IsoshiftError(
-            f"{sheet.name}, line {empty.idxmax()}: no value in column {name!r}; "
-            "fill it in, or remove the row"
-        )
-    spellings = column.sort_index().drop_duplicates()
-    keys = spellings.map(_spelling_key)
-    if (clash := keys.duplicated()).any():
-        line = clash.idxmax()
-        first = spellings[keys == keys[line]].iloc[0]
-        raise IsoshiftError(
-            f"{sheet.name}, line {line}: {column[line]!r} and {first!r} in column {name!r} differ "
-            "only in letter case, spaces or a full stop; spell them alike, or clearly apart"
-        )
-    return column
-
-
-def _spelling_key(label: str) -> str:
-    letters = unicodedata.normalize("NFKC", label).casefold()
-    return "".join(filter(str.isprintable, letters)).replace(" ", "").rstrip(".")
-
-
 def _encode(sheet: SampleSheet, name: str, lines: pd.Index) -> np.ndarray:
-    column = _labels(sheet, name, lines)
+    column = labels(sheet, name, lines)
     values, unreadable = parse_numbers(column)
     is_number = np.isfinite(values)
     levels, codes = np.unique(column, return_inverse=True)

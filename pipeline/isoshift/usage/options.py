@@ -15,8 +15,15 @@ USUAL_MODELS = {
 @dataclass(frozen=True)
 class DesignOptions(Options):
     group: str = option("group", "The sheet's column that holds the groups.", metavar="COLUMN")
-    contrast: tuple[str, ...] = option((), "Compare only these groups.", metavar="A,B")
-    merge: tuple[str, ...] = option((), "Join groups under one name.", metavar="NAME=A+B")
+    contrast: tuple[str, ...] = option(
+        (),
+        "Compare only these groups. Repeat it for several contrasts, each in OUT/B_vs_A.",
+        metavar="A,B",
+        split=False,
+    )
+    merge: tuple[str, ...] = option(
+        (), "Join groups under one name.", metavar="NAME=A+B", split=False
+    )
     covariates: tuple[str, ...] = option((), "Columns to adjust for.", metavar="COLUMN,...")
     block: str | None = option(
         None, "Column of subjects or batches within which to compare.", metavar="COLUMN"
