@@ -6,9 +6,10 @@ import re
 import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, TypeAlias, TypeVar
 
 from upath import UPath
 
@@ -19,7 +20,9 @@ logging.getLogger("isoshift").addFilter(scrub_record)
 
 Location: TypeAlias = str | os.PathLike[str] | UPath
 Locations: TypeAlias = Location | Iterable[Location] | None
+Result = TypeVar("Result")
 
+READING_THREADS = 8
 OBJECT_STORES = ("s3", "s3a", "gs", "gcs", "az", "abfs", "abfss")
 STORE_LIBRARIES = ("botocore", "aiobotocore", "aiohttp", "fsspec", "gcsfs", "google", "azure")
 PARTIAL_FILES = ".*." + "[0-9a-f]" * 8 + ".partial"
@@ -158,7 +161,17 @@ def file_details(path: UPath) -> dict[str, Any]:
         raise IsoshiftError(without_credentials(f"{path}: {problem}")) from error
     if not (path.is_file() if is_local(path) else details.get("type") == "file"):
         raise IsoshiftError(without_credentials(f"{path}: no such file; check the path"))
-    return details
+    # Of a link, some versions of fsspec give its own size.
+    return details | {"size": path.stat().st_size} if is_local(path) else details
+
+
+def for_each_file(function: Callable[[UPath], Result], paths: Iterable[UPath]) -> list[Result]:
+    """Several at a time, since most of the time goes in waiting for storage."""
+    pool = ThreadPoolExecutor(READING_THREADS)
+    try:
+        return list(pool.map(function, paths))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def list_names(folder: UPath) -> list[str]:

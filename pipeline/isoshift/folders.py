@@ -1,6 +1,7 @@
 """A command's results folder: never somebody else's files, and marked complete last."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from isoshift_schemas.errors import IsoshiftError
 PROVENANCE_FILE = "provenance.json"
 REPORT_FILE = "report.html"
 WORK_FOLDER = ".isoshift-work"
+MARKED_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,19 @@ class ResultsFolder:
         return {name for name in names if ".." not in name.split("/") and name[:1] != "/"}
 
 
+def require_replaceable(path: UPath, mark: bytes) -> None:
+    """Refuse a file unless it is empty, or this pattern matches near one of its ends."""
+    if not path.exists():
+        return
+    if path.is_file():
+        with path.open("rb") as file:
+            head = file.read(MARKED_BYTES)
+            file.seek(max(len(head), path.stat().st_size - MARKED_BYTES))
+            if not head or re.search(mark, head + file.read()):
+                return
+    raise IsoshiftError(f"{path}: not written by isoshift; move it, or give another --out")
+
+
 def read_provenance(path: UPath) -> dict[str, Any]:
     """Empty if the file is absent, or is no record."""
     try:
@@ -83,9 +98,11 @@ def read_provenance(path: UPath) -> dict[str, Any]:
     return record if isinstance(record, dict) else {}
 
 
-def finished_record(folder: UPath, versions: Mapping[str, int]) -> dict[str, Any]:
+def finished_record(
+    folder: UPath, versions: Mapping[str, int], record_file: str = PROVENANCE_FILE
+) -> dict[str, Any]:
     """`versions` has the format that can be read of each command whose results will do."""
-    record = read_provenance(folder / PROVENANCE_FILE)
+    record = read_provenance(folder / record_file)
     if record.get("command") not in versions or record.get("complete") is False:
         raise IsoshiftError(
             f"{folder}: no finished results; give the --out folder of {' or '.join(versions)}"

@@ -1,3 +1,3 @@
 """The cube and every table: names, types, meanings and format versions."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

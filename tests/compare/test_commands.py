@@ -1,5 +1,6 @@
 """compare, enrich and sweep on made-up studies."""
 
+import json
 import logging
 
 import numpy as np
@@ -41,7 +42,18 @@ def results(tmp_path):
     others = ["effect_size", "log2_fold_change", "direction", "mean_counts", "test", "weight"]
     (tmp_path / "ours").mkdir()
     genes.assign(**dict.fromkeys(others)).to_csv(tmp_path / "ours/genes.tsv", sep="\t", index=False)
+    record = {"command": "test", "format_version": 1, "complete": True}
+    (tmp_path / "ours/provenance.json").write_text(json.dumps(record))
     return tmp_path / "ours"
+
+
+@pytest.mark.parametrize("function", [compare, enrich])
+def test_unfinished_results_are_refused(results, tmp_path, function):
+    compare(results, tmp_path / "compared")
+    for record in (results / "provenance.json", tmp_path / "compared/compare.json"):
+        record.write_text(json.dumps(json.loads(record.read_text()) | {"complete": False}))
+        with pytest.raises(isoshift.IsoshiftError, match="no finished results"):
+            function(record.parent, tmp_path / "out")
 
 
 def test_ids_versions_and_symbols_meet_on_the_common_background(results, tmp_path):

@@ -9,7 +9,8 @@ import pandas as pd
 from upath import UPath
 
 from isoshift.counting.options import CountOptions, WindowOptions
-from isoshift.cube.store import open_cube
+from isoshift.cube.sources import refuse_other_files
+from isoshift.cube.store import Cube, open_cube
 from isoshift.estimates.steps import announce
 from isoshift.estimates.usage import testing_steps
 from isoshift.inputs.sample_sheet import SampleSheet, SheetSource, read_sample_sheet
@@ -17,7 +18,8 @@ from isoshift.lazy import load
 from isoshift.options import ComputeOptions, DryRunOptions, Options, split_options
 from isoshift.report.api import report
 from isoshift.usage.api import run_test, usage_folder
-from isoshift.usage.design import make_design
+from isoshift.usage.design import Design, make_design
+from isoshift.usage.groups import by_contrast
 from isoshift.usage.options import PUBLISHED, DesignOptions, ModelOptions
 from isoshift.usage.plan import UsagePlan, plan_test
 from isoshift_cluster.client import connect, is_brief
@@ -34,15 +36,16 @@ def test(cube: Location, samples: SheetSource, out: Location, **options: Any) ->
         options, DesignOptions, ModelOptions, ComputeOptions, DryRunOptions
     )
     design_options, model_options, compute = chosen
-    sheet, folder = read_sample_sheet(samples), locate(out)
-    usage_folder(folder).check([sheet.name])
-    design = make_design(sheet, design_options)
-    plan = plan_test(open_cube(cube), design, model_options, compute.seed)
+    sheet, folder, opened = read_sample_sheet(samples), locate(out), open_cube(cube)
+    contrasts = _contrasts(sheet, design_options, folder)
+    refuse_other_files(opened.path, sheet.files, sheet.name)
+    plans = _plans(opened, contrasts, model_options, compute.seed)
     if dry.dry_run:
-        return announce(testing_steps(plan))
+        return announce(step for plan in plans.values() for step in testing_steps(plan))
     with owning(folder, "test"):
-        genes = _test(plan, sheet, folder, compute, chosen)
-        report(folder)
+        genes = _test(plans, sheet, compute, chosen[1:])
+        for _, path in plans:
+            report(path)
     return genes
 
 
@@ -63,30 +66,58 @@ def run(samples: SheetSource, annotation: Location, out: Location, **options: An
     *chosen, dry = split_options(options, *kinds, DryRunOptions)
     design_options, model_options, layout, counting, compute = chosen
     sheet, folder = read_sample_sheet(samples), locate(out)
-    usage_folder(folder).check([sheet.name])
-    design = make_design(sheet, design_options)
-    if model_options.protocol == PUBLISHED:
+    contrasts = _contrasts(sheet, design_options, folder)
+    for design in contrasts.values() if model_options.protocol == PUBLISHED else ():
         load("isoshift.usage.published.protocol:refuse_unsuitable")(design, model_options.models)
     cube_path = folder / "cube.zarr"
     if dry.dry_run:
         steps, cube = counting_steps(sheet, annotation, cube_path, layout, counting)
-        plan = plan_test(cube, design, model_options, compute.seed)
-        return announce(steps + testing_steps(plan))
+        plans = _plans(cube, contrasts, model_options, compute.seed)
+        return announce(steps + [step for plan in plans.values() for step in testing_steps(plan)])
     # The stages share one cluster, unless counting is too brief to need one.
     brief = is_brief(compute.cluster, compute.workers, counting_seconds(sheet, locate(annotation)))
     with owning(folder, "run"):
         with nullcontext() if brief else connect(compute.cluster, compute.workers):
             inner = replace(compute, cluster=None)
             [cube] = count_layouts(sheet, annotation, {cube_path: layout}, counting, inner)
-            plan = plan_test(cube, design, model_options, compute.seed)
-            genes = _test(plan, sheet, folder, inner, chosen)
-        report(folder)
+            plans = _plans(cube, contrasts, model_options, compute.seed)
+            genes = _test(plans, sheet, inner, chosen[1:])
+        for _, path in plans:
+            report(path)
     return genes
 
 
+Contrast = tuple[DesignOptions, UPath]
+
+
+def _contrasts(sheet: SampleSheet, options: DesignOptions, out: UPath) -> dict[Contrast, Design]:
+    contrasts = [(own, out / name) for name, own in by_contrast(sheet, options).items()]
+    for _, path in contrasts:
+        usage_folder(path).check([sheet.name])
+    return {contrast: make_design(sheet, contrast[0]) for contrast in contrasts}
+
+
+def _plans(
+    cube: Cube, contrasts: dict[Contrast, Design], options: ModelOptions, seed: int
+) -> dict[Contrast, UsagePlan]:
+    return {key: plan_test(cube, design, options, seed) for key, design in contrasts.items()}
+
+
 def _test(
-    plan: UsagePlan, sheet: SampleSheet, out: UPath, compute: ComputeOptions, chosen: list[Options]
+    plans: dict[Contrast, UsagePlan],
+    sheet: SampleSheet,
+    compute: ComputeOptions,
+    chosen: list[Options],
 ) -> pd.DataFrame:
-    seconds = math.inf if plan.options.protocol == PUBLISHED else plan.cpu_seconds
+    seconds = sum(
+        math.inf if plan.options.protocol == PUBLISHED else plan.cpu_seconds
+        for plan in plans.values()
+    )
     with connect(compute.cluster, compute.workers, seconds) as client:
-        return run_test(plan, sheet, out, client, *chosen)
+        tables = {
+            path.name: run_test(plan, sheet, path, client, options, *chosen)
+            for (options, path), plan in plans.items()
+        }
+    if len(tables) == 1:
+        return tables.popitem()[1]
+    return pd.concat(tables, names=["contrast"]).reset_index(0).reset_index(drop=True)

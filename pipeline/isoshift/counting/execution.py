@@ -18,12 +18,20 @@ from isoshift.counting.plan import (
     Layout,
     counting_seconds,
     plan_counting,
+    request_of,
 )
-from isoshift.counting.read_fates import gather_fates, log_fates, write_fates
+from isoshift.counting.read_fates import (
+    FATES_HEADER,
+    fates_path,
+    gather_fates,
+    log_fates,
+    write_fates,
+)
 from isoshift.counting.regions import count_region
 from isoshift.counting.tallies import TallyContext, tally_file
 from isoshift.cube.store import Cube, open_cube
 from isoshift.cube.writer import CubeWriter, check_destination, claim
+from isoshift.folders import require_replaceable
 from isoshift.inputs.sample_sheet import SheetSource, read_sample_sheet
 from isoshift.lazy import load
 from isoshift.options import ComputeOptions
@@ -50,6 +58,7 @@ def count_layouts(
     with ExitStack() as held:
         for cube in wanted:
             check_destination(cube)
+            require_replaceable(fates_path(cube), FATES_HEADER)
             held.enter_context(owning(cube, "count"))
         return _count(inputs, wanted, compute)
 
@@ -57,7 +66,8 @@ def count_layouts(
 def stale_layouts(
     inputs: CountInputs, wanted: Mapping[UPath, WindowOptions]
 ) -> dict[UPath, WindowOptions]:
-    return {cube: own for cube, own in wanted.items() if not _is_current(cube, inputs.request(own))}
+    requests = {cube: request_of(inputs.sources(cube, own)) for cube, own in wanted.items()}
+    return {cube: own for cube, own in wanted.items() if not _is_current(cube, requests[cube])}
 
 
 def _count(
@@ -77,6 +87,7 @@ def _count(
     for cube in finished:
         if cube.path not in stale:
             log.info("%s is already counted", cube.path)
+            inputs.sources(cube.path, wanted[cube.path]).save(cube.path)  # Files may have moved.
         remove_tree(cube.path / "work")
         write_fates(cube.samples, cube.path)
     log_fates(finished[0].samples)
@@ -131,11 +142,12 @@ def _tally_files(client: Client, plan: CountPlan) -> None:
 
 def _build_cube(client: Client, plan: CountPlan, layout: Layout, compute: ComputeOptions) -> None:
     inputs, windows, index = plan.inputs, layout.windows, layout.index
-    sample_keys = inputs.sample_keys()
+    sample_keys = layout.sources.tallies
     fates = gather_fates(layout.tallies, sample_keys, inputs.annotation)
-    request = inputs.request(layout.options)
+    request = request_of(layout.sources)
     writer = CubeWriter(layout.cube, len(fates), len(windows))
     build = writer.begin(list(fates), request)
+    layout.sources.save(layout.cube)
 
     firsts = index.gene_windows[:-1]
     left = np.minimum.reduceat(windows["start"].to_numpy(), firsts)
@@ -155,6 +167,8 @@ def _build_cube(client: Client, plan: CountPlan, layout: Layout, compute: Comput
     alike, opposite = layout.foreign_exons
     stranded = (fates["strandedness"] != "unstranded").all()
     fingerprints = {inputs.sheet.name: inputs.sheet.fingerprint, **inputs.fingerprints}
+    for files in layout.sources.samples.values():
+        fingerprints |= {file.path: file.fingerprint for file in files}
     writer.finish(
         windows.assign(masked=alike if stranded else alike | opposite),
         fates,
@@ -164,7 +178,7 @@ def _build_cube(client: Client, plan: CountPlan, layout: Layout, compute: Comput
         has_junctions=True,
         request=request,
     )
-    _drop_unused_tallies(layout, set(plan.jobs))
+    _drop_unused_tallies(layout, {key for keys in sample_keys.values() for key in keys})
 
 
 def _drop_unused_tallies(layout: Layout, keys: set[str]) -> None:

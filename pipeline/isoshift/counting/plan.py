@@ -2,10 +2,8 @@
 
 import logging
 import math
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,12 +21,13 @@ from isoshift.counting.read_counter import CountingContext
 from isoshift.counting.regions import FileJob
 from isoshift.counting.strandedness import strand_witnesses
 from isoshift.counting.tallies import TallyShelf
+from isoshift.cube.sources import CountedFile, Sources
 from isoshift.cube.writer import check_destination
 from isoshift.inputs.annotation import read_annotation
 from isoshift.inputs.sample_sheet import SampleSheet
 from isoshift.inputs.tables import column_key
 from isoshift.provenance import digest, fingerprint
-from isoshift_cluster.storage import is_local, locate
+from isoshift_cluster.storage import file_details, for_each_file, is_local, locate
 from isoshift_cluster.workspace import Workspace
 from isoshift_schemas import __version__
 from isoshift_schemas.cube import STRANDEDNESS
@@ -36,8 +35,6 @@ from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
 
-Result = TypeVar("Result")
-READING_THREADS = 8
 SECONDS_A_BAM_BYTE = 1.2e-8
 
 
@@ -50,6 +47,7 @@ class CountInputs:
     options: CountOptions
     fingerprints: dict[str, str]
     strandedness: dict[str, str]
+    sizes: dict[UPath, int]
 
     @classmethod
     def gather(cls, sheet: SampleSheet, annotation: UPath, options: CountOptions) -> "CountInputs":
@@ -59,21 +57,47 @@ class CountInputs:
                 raise IsoshiftError(f"{reference}: no such local file; correct --reference")
         paths = [annotation, *(path for own in sheet.require_files().values() for path in own)]
         fingerprints = dict(zip(map(str, paths), for_each_file(fingerprint, paths), strict=True))
-        return cls(sheet, annotation, options, fingerprints, _declared(sheet, options))
+        sizes = [details["size"] for details in for_each_file(file_details, paths)]
+        sizes_by_path = dict(zip(paths, sizes, strict=True))
+        return cls(
+            sheet, annotation, options, fingerprints, _declared(sheet, options), sizes_by_path
+        )
 
     def key(self, sample: str, path: UPath) -> str:
         """Names a file's tally by all that it depends on, but for the layout."""
         options = replace(self.options, reference=None, strandedness=self.strandedness[sample])
         return digest(__version__, self.fingerprints[str(path)], options)
 
-    def sample_keys(self) -> dict[str, list[str]]:
-        files = self.sheet.files
-        return {sample: [self.key(sample, path) for path in files[sample]] for sample in files}
-
-    def request(self, window_options: WindowOptions) -> str:
-        """A digest of all that a cube depends on."""
+    def sources(self, cube: UPath, window_options: WindowOptions) -> Sources:
+        """The sheet's samples, with those of the cube whose files the sheet does not claim."""
+        shared = replace(self.options, reference=None, strandedness="auto")
         annotation = self.fingerprints[str(self.annotation)]
-        return digest(annotation, list(self.sample_keys().items()), window_options)
+        settings = digest(__version__, annotation, window_options, shared)
+        own = {
+            sample: [self._counted(sample, path) for path in paths]
+            for sample, paths in self.sheet.files.items()
+        }
+        before, claimed = Sources.load(cube), set(self.fingerprints.values())
+        earlier = {
+            sample: files
+            for sample, files in before.samples.items()
+            if sample in own or claimed.isdisjoint(file.fingerprint for file in files)
+        }
+        others = [sample for sample in earlier if sample not in own]
+        if before.settings != settings:
+            _refuse_loss(
+                cube, others, "they were counted with another annotation, option or version"
+            )
+        return Sources(settings, earlier | own if others else own)
+
+    def _counted(self, sample: str, path: UPath) -> CountedFile:
+        name = str(path)
+        return CountedFile(name, self.sizes[path], self.fingerprints[name], self.key(sample, path))
+
+
+def request_of(sources: Sources) -> str:
+    """A digest of all that a cube depends on."""
+    return digest(sources.settings, list(sources.tallies.items()))
 
 
 @dataclass(frozen=True)
@@ -82,6 +106,7 @@ class Layout:
 
     cube: UPath
     options: WindowOptions
+    sources: Sources
     digest: str
     windows: pd.DataFrame
     """Without `masked`, which waits for the libraries' strandedness."""
@@ -157,10 +182,18 @@ def plan_counting(inputs: CountInputs, cubes: Mapping[UPath, WindowOptions]) -> 
         index = GeneIndex.build(windows, axis)
         gene = positions_in(windows["gene_id"].iloc[index.gene_windows[:-1]], introns["gene_id"])
         owners = JunctionOwners.build(introns, gene, index, axis)
-        name = digest(
-            inputs.fingerprints[str(inputs.annotation)], options, _trimmed(windows, lengths)
-        )
-        layouts.append(Layout(cube, options, name, windows, foreign_exons(windows), index, owners))
+        sources, foreign = inputs.sources(cube, options), foreign_exons(windows)
+        # By content, so that no tally outlives a change in how the annotation is read.
+        places = index.gene_windows, index.gene_strands, index.window_ends
+        name = digest(sources.settings, places, owners.of_own_gene.keys)
+        layouts.append(Layout(cube, options, sources, name, windows, foreign, index, owners))
+        saved = {path.stem for path in layouts[-1].tallies.glob("*.zip")}
+        lost = [
+            sample
+            for sample, keys in sources.tallies.items()
+            if sample not in inputs.sheet.files and not saved.issuperset(keys)
+        ]
+        _refuse_loss(cube, lost, "their saved counts are gone or are of other windows")
 
     contig_lists = {contigs: number for number, contigs in enumerate(examples)}
     jobs: dict[str, FileJob] = {}
@@ -175,19 +208,12 @@ def plan_counting(inputs: CountInputs, cubes: Mapping[UPath, WindowOptions]) -> 
     return CountPlan(inputs, exons, layouts, context, jobs, digest(list(extents.items())))
 
 
-def for_each_file(function: Callable[[UPath], Result], paths: Sequence[UPath]) -> list[Result]:
-    """Several at a time, since most of the time goes in waiting for storage."""
-    pool = ThreadPoolExecutor(READING_THREADS)
-    try:
-        return list(pool.map(function, paths))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _trimmed(windows: pd.DataFrame, lengths: Mapping[str, int]) -> dict[str, Any]:
-    """The contig lengths that did shorten this layout."""
-    ends = windows.groupby("chrom", observed=True)["end"].max().to_dict()
-    return {name: length for name, length in lengths.items() if ends[name] == length}
+def _refuse_loss(cube: UPath, lost: list[str], reason: str) -> None:
+    if lost:
+        raise IsoshiftError(
+            f"{cube}: would lose {len(lost)} samples that the sheet lacks, such as {lost[0]!r}, "
+            f"as {reason}; list them too, give another --out, or use isoshift test on this cube"
+        )
 
 
 def _declared(sheet: SampleSheet, options: CountOptions) -> dict[str, str]:

@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from isoshift.counting.plan import for_each_file
 from isoshift.counting.strandedness import infer_strandedness
 from isoshift.counting.tallies import SUMMARY, read_tally, tally_path
 from isoshift.outputs import write_table
+from isoshift_cluster.storage import for_each_file
 from isoshift_schemas.counting_tables import FATES, READ_FATES
 from isoshift_schemas.cube import STRANDEDNESS
 from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
 
+FATES_HEADER = rb"\Asample\tstrandedness\tsense_share\t.*\tcounted\n"
 FATE_NAMES = [fate.name for fate in FATES]
 JUNCTIONS_TO_JUDGE = 5
 LEAST_KNOWN_SHARE = 0.05
@@ -46,9 +47,13 @@ def gather_fates(
     return fates[[column.name for column in READ_FATES.columns]]
 
 
-def write_fates(fates: pd.DataFrame, cube: UPath) -> None:
+def fates_path(cube: UPath) -> UPath:
     prefix = "" if cube.name == "cube.zarr" else cube.name.removesuffix(".zarr") + "."
-    write_table(fates, replace(READ_FATES, file_name=prefix + READ_FATES.file_name), cube.parent)
+    return cube.with_name(prefix + READ_FATES.file_name)
+
+
+def write_fates(fates: pd.DataFrame, cube: UPath) -> None:
+    write_table(fates, replace(READ_FATES, file_name=fates_path(cube).name), cube.parent)
 
 
 def log_fates(fates: pd.DataFrame) -> None:

@@ -15,6 +15,7 @@ import pyarrow.parquet
 from scipy import sparse
 from upath import UPath
 
+from isoshift.cube import sources
 from isoshift.cube.arrays import damaged, read_chunk
 from isoshift.cube.junctions import Junctions
 from isoshift.cube.writer import (
@@ -27,7 +28,7 @@ from isoshift.cube.writer import (
 )
 from isoshift.provenance import digest
 from isoshift_cluster.runs import owning
-from isoshift_cluster.storage import Location, is_local, locate
+from isoshift_cluster.storage import Location, is_local, locate, remove_tree
 from isoshift_schemas.cube import COUNTS, FORMAT_VERSION
 from isoshift_schemas.errors import IsoshiftError
 
@@ -174,6 +175,7 @@ def write_cube(
     check_destination(writer.path)
     with owning(writer.path, provenance.get("command", "write a cube")):
         writer.begin(list(samples))
+        remove_tree(writer.path / sources.FILE)
         stream = _Stream(writer, windows)
         for block in blocks:
             stream.add(block)

@@ -34,7 +34,7 @@ def counting_steps(
         return [StepEstimate("counting (done)", 0, 0, 0, 0, 0)], open_cube(out)
     plan = plan_counting(inputs, stale)
     windows = plan.layouts[0].windows
-    writer = CubeWriter(locate(out), len(inputs.sheet.samples), len(windows))
+    writer = CubeWriter(locate(out), len(plan.layouts[0].sources.samples), len(windows))
     cube = _PlannedCube(writer.path, "", writer.window_chunk, True, {}, {}, plan)
     return [_reading(plan, writer.windows), _assembling(writer)], cube
 
@@ -79,7 +79,7 @@ class _PlannedCube(Cube):
         alike, opposite = layout.foreign_exons
         tables = {
             "windows": layout.windows.assign(masked=alike | opposite),
-            "samples": self.plan.inputs.sheet.samples[["sample"]].reset_index(drop=True),
+            "samples": pd.DataFrame({"sample": list(layout.sources.samples)}),
             "exons": self.plan.exons,
         }
         return tables[name]
