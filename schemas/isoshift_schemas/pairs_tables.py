@@ -102,8 +102,11 @@ CLUSTERS = Table(
 )
 TX2GENE = Table(
     "tx2gene.tsv",
-    "The gene map as tximport reads it.",
-    (Column("transcript_id", "text", "As in the input."), Column("gene_id", "text", "Its gene.")),
+    "The gene map as tximport reads it, with a row for each transcript.",
+    (
+        Column("transcript_id", "text", "As in the input; of a protein, its transcript's id."),
+        Column("gene_id", "text", "Its gene; with several proteins, that of the longest."),
+    ),
 )
 LABELS = Table(
     "labels.tsv",

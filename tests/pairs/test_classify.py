@@ -194,3 +194,31 @@ def test_other_files_are_never_replaced(classify, make, tmp_path, name):
     with pytest.raises(IsoshiftError, match="not written by"):
         classify({"a": make.protein(100)})
     assert path.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("header", "quantified"),
+    [
+        ("{t}.p{n} ORF type:complete", None),
+        ("cds.{t}|m.{n}", None),
+        ("P{t}{n} pep gene:G transcript:{t}", None),
+        ("{t}.p{n}", "{t}.7"),
+    ],
+)
+def test_the_gene_map_of_proteins_names_their_transcripts(
+    classify, make, tmp_path, header, quantified
+):
+    whole = make.protein(400)
+    orfs = {("A", 2): make.protein(120), ("A", 1): whole, ("B", 1): whole[:100] + whole[150:]}
+    names, options = ["A", "B"], {}
+    if quantified:
+        names = [quantified.format(t=name) for name in names]
+        options["expression"] = tmp_path / "quant.sf"
+        pd.DataFrame({"Name": names, "TPM": 5}).to_csv(tmp_path / "quant.sf", sep="\t", index=False)
+    clusters, _ = classify(
+        {header.format(t=t, n=n): orf for (t, n), orf in orfs.items()}, **options
+    )
+    assert clusters.gene.tolist() == ["gene_1", "gene_2", "gene_2"]
+    rows = pd.read_csv(tmp_path / "out/tx2gene.tsv", sep="\t").to_numpy().tolist()
+    assert rows == [[name, "gene_2"] for name in names]
+    assert (tmp_path / "out/gene_trans_map.tsv").read_text().split()[1::2] == names

@@ -103,3 +103,11 @@ def test_expression_tables(tmp_path, text, caplog):
 def test_bad_expression_tables(tmp_path, text, message):
     with pytest.raises(IsoshiftError, match=message):
         expression(tmp_path, text)
+
+
+def test_iso_seq_abundance(tmp_path):
+    text = "#\n# norm_fl: a share of reads, placed or not\npbid\tcount_fl\tnorm_fl\n"
+    path = saved(tmp_path, text + "PB.1.2\t8\t0.4\nPB.1.1\t12\t0.6\nTR1\t1\t0\n")
+    ids = pd.Series(["PB.1.1|chr1:1-9(+)|t/0", "PB.1.2|chr1:1-9(+)|t/1", "TR1|c0_i1", "TR1|c0_i2"])
+    levels = read_expression([path], ids, ids.str[:0])
+    np.testing.assert_array_equal(levels, [[12], [8], [np.nan], [np.nan]])

@@ -15,8 +15,8 @@ from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
 
-ID_COLUMNS = ("transcript_id", "target_id", "sequence_id", "transcript", "tx", "id", "name")
-UNITS = ("tpm", "fpkm")
+ID_COLUMNS = ("transcript_id", "target_id", "sequence_id", "transcript", "tx", "pbid", "id", "name")
+UNITS = ("tpm", "fpkm", "count_fl")
 ANNOTATIONS = ("gene_id", "gene", "gene_name", "symbol", "description", "length")
 MOST_VALUES = 2**28
 
@@ -37,6 +37,12 @@ def read_expression(paths: Sequence[UPath], ids: pd.Series, descriptions: pd.Ser
             _account(path, ids, table_ids, rows)
         samples += [np.append(column, np.nan).astype(np.float32)[rows] for column in values]
     return np.stack(samples, axis=1) if samples else np.empty((len(ids), 0), np.float32)
+
+
+def quantified_ids(path: UPath, ids: pd.Series, descriptions: pd.Series) -> pd.Series:
+    """Each id as this table spells it, or missing if it has no row."""
+    table_ids = _read(path)[0]
+    return table_ids.reindex(match_ids(ids, descriptions, table_ids)).set_axis(ids.index)
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -23,13 +23,27 @@ def match_ids(ids: pd.Series, descriptions: pd.Series, table_ids: pd.Series) -> 
         table_transcripts = table_ids
     transcripts = _inner(transcripts, _GENCODE_ID)
     table_transcripts = _inner(table_transcripts, _GENCODE_ID)
-    described = descriptions[rows < 0].str.extract(_TRANSCRIPT_IN_DESCRIPTION)
-    described = described[0].fillna(described[1]).reindex(ids.index).fillna(transcripts)
+    described = _described(descriptions[rows < 0]).reindex(ids.index).fillna(transcripts)
     for match in (_positions, _across_versions):
         for names in (transcripts, described):
             if (rows < 0).any():
                 rows = np.where(rows >= 0, rows, match(names, table_transcripts))
+    if (rows < 0).any():
+        # Iso-Seq writes PB.1.1|locus|read, and its tables have the first field alone.
+        heads = ids.str.replace(r"\|.*", "", regex=True)
+        rows = np.where((rows >= 0) | heads.duplicated(False), rows, _positions(heads, table_ids))
     return rows
+
+
+def transcript_ids(ids: pd.Series, descriptions: pd.Series) -> pd.Series:
+    """Each protein's transcript, as far as its header tells; else the protein's own id."""
+    inner = _inner(ids, *_ORF_IDS, _GENCODE_ID)
+    return inner.where(inner != ids, _described(descriptions).fillna(ids))
+
+
+def _described(descriptions: pd.Series) -> pd.Series:
+    found = descriptions.str.extract(_TRANSCRIPT_IN_DESCRIPTION)
+    return found[0].fillna(found[1])
 
 
 def _inner(ids: pd.Series, *patterns: str) -> pd.Series:

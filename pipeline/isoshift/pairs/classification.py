@@ -82,7 +82,7 @@ def run_classifying(plan: Plan) -> pd.DataFrame:
         names = source.ids.take(collection.first_records)
         with plan.folder.writing(plan.record) as record:
             calls = results.write_pairs(features, names, log_odds, plan.calling.confidence, out)
-            results.write_genes(clusters, collection, out)
+            results.write_genes(clusters, source.transcripts, collection, out)
             statuses = {name: int(count) for name, count in clusters.status.value_counts().items()}
             record |= {"calls": calls, "statuses": statuses}
     log.info("Pairs: %s", _listed(calls))

@@ -1,5 +1,6 @@
 """The folder of a `pairs classify` run."""
 
+import logging
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,8 @@ from isoshift_schemas.pairs_tables import (
 
 if TYPE_CHECKING:
     import dask.dataframe
+
+log = logging.getLogger("isoshift")
 
 FILES = (PAIRS.file_name, CLUSTERS.file_name, TX2GENE.file_name, RSEM_MAP_FILE, PROTEINS_FILE)
 
@@ -98,14 +101,21 @@ def tabulate_clusters(
     return conform(clusters, CLUSTERS)
 
 
-def write_genes(clusters: pd.DataFrame, collection: Collection, out: UPath) -> None:
+def write_genes(
+    clusters: pd.DataFrame, transcripts: pd.Series, collection: Collection, out: UPath
+) -> None:
     write_table(clusters, CLUSTERS, out)
+    gene_map = clusters[["gene", "protein_length"]].assign(transcript=transcripts)
+    gene_map = gene_map.sort_values("protein_length", ascending=False, kind="stable")
+    gene_map = gene_map.drop_duplicates("transcript").sort_index()
+    if shorter := len(clusters) - len(gene_map):
+        log.info("%d ORFs share a transcript with a longer one, whose gene it is given", shorter)
     # Programs join these two on the id, so it stays exactly as given.
     with committing(out / TX2GENE.file_name) as file:
         file.write("\t".join(column.name for column in TX2GENE.columns).encode() + b"\n")
-        file.write("".join(clusters.sequence_id + "\t" + clusters.gene + "\n").encode())
+        file.write("".join(gene_map.transcript + "\t" + gene_map.gene + "\n").encode())
     with committing(out / RSEM_MAP_FILE) as file:
-        file.write("".join(clusters.gene + "\t" + clusters.sequence_id + "\n").encode())
+        file.write("".join(gene_map.gene + "\t" + gene_map.transcript + "\n").encode())
     paired = clusters.sequence_id[clusters.status == "paired"]
     with committing(out / PROTEINS_FILE) as file:
         for name, number in zip(paired.tolist(), collection.numbers[paired.index], strict=True):

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from isoshift.inputs.expression import read_expression
+from isoshift.inputs.expression import quantified_ids, read_expression
 from isoshift.inputs.fasta import Kind, read_batches
+from isoshift.inputs.sequence_ids import transcript_ids
 from isoshift.provenance import fingerprints
 from isoshift_cluster.storage import Location, Locations, locate_all
 from isoshift_schemas.errors import IsoshiftError
@@ -21,6 +22,8 @@ class Source:
     path: UPath
     kind: Kind
     ids: pd.Series
+    transcripts: pd.Series
+    """The id under which each sequence's transcript is quantified."""
     lengths: np.ndarray
     expression: np.ndarray
     """A row for each sequence and a column for each sample."""
@@ -45,11 +48,19 @@ def read_source(
             raise IsoshiftError(
                 f"{path}: over the limit of {MOST_SEQUENCES:,} sequences; drop the shortest"
             )
-        columns = {"id": batch.ids, "description": batch.descriptions if tables else ""}
+        is_described = tables or kind == "proteins"
+        columns = {"id": batch.ids, "description": batch.descriptions if is_described else ""}
         lengths = np.array(list(map(len, batch.sequences)), np.int64)
         batches.append(pd.DataFrame(columns, dtype="string").assign(length=lengths))
     records = pd.concat(batches, ignore_index=True)
     if not records.length.any():
         raise IsoshiftError(f"{path}: every record is empty; put each sequence under its header")
     levels = read_expression(tables, records.id, records.description)
-    return Source(path, kind, records.id, records.length.to_numpy(), levels, inputs)
+    names = records.id
+    if kind == "proteins":
+        names = transcript_ids(records.id, records.description)
+        if tables:
+            names = quantified_ids(tables[0], records.id, records.description).fillna(names)
+    return Source(
+        path, kind, records.id, names.astype("string"), records.length.to_numpy(), levels, inputs
+    )
