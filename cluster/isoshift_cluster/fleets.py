@@ -1,21 +1,24 @@
 """Keeping as many workers as the work needs, and giving up aloud when none will come."""
 
-import logging
+import asyncio
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from distributed import Client
+from distributed import Client, Scheduler, SchedulerPlugin
 
-log = logging.getLogger("isoshift")
+from isoshift_cluster.versions import check_versions
 
 LOOK_SECONDS = 1.0
 TASKS_A_WORKER = 2
 IDLE_SECONDS = 60.0
+REPORT_SECONDS = 0.2
+TOPIC = "isoshift-task-counts"
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Demand:
     present: frozenset[str]
     busy: frozenset[str]
     finished: int
-    """Grows whenever a task ends."""
+    """How many tasks have succeeded. Computing a lost result again does not count."""
 
 
 class Fleet(Protocol):
@@ -38,10 +41,14 @@ class Fleet(Protocol):
 def tended(client: Client, fleet: Fleet) -> Iterator[None]:
     """Tend the fleet in the background. Its failure ends whatever waits on the client."""
     ended, trouble = threading.Event(), []
+    check_versions(client)  # The scheduler imports the plugin from its own isoshift.
+    latest = deque([(0, 0)], maxlen=1)
+    client.subscribe_topic(TOPIC, lambda event: latest.append(event[1]))
+    client.register_plugin(TaskCounter())
 
     def tend() -> None:
         try:
-            for demand in _demands(client):
+            for demand in _demands(client, latest):
                 fleet.meet(demand)
                 if ended.wait(LOOK_SECONDS):
                     return
@@ -63,30 +70,45 @@ def tended(client: Client, fleet: Fleet) -> Iterator[None]:
         thread.join()
 
 
-def _demands(client: Client) -> Iterator[Demand]:
+class TaskCounter(SchedulerPlugin):
+    """Publishes the numbers of unfinished and of finished tasks, of any graph, as they change."""
+
+    async def start(self, scheduler: Scheduler) -> None:
+        self.scheduler = scheduler
+        self.unfinished: set[Hashable] = set()
+        self.succeeded: set[Hashable] = set()
+        self.finished, self.is_report_due = 0, False
+
+    def transition(self, key: Hashable, start: str, finish: str, *args: Any, **kwargs: Any) -> None:
+        if finish in ("waiting", "no-worker", "queued", "processing"):
+            self.unfinished.add(key)
+        else:
+            self.unfinished.discard(key)
+        if finish == "memory" and key not in self.succeeded:
+            self.succeeded.add(key)
+            self.finished += 1
+        elif finish == "forgotten":
+            self.succeeded.discard(key)
+        if not self.is_report_due:
+            self.is_report_due = True
+            asyncio.get_running_loop().call_later(REPORT_SECONDS, self._report)
+
+    def _report(self) -> None:
+        self.is_report_due = False
+        self.scheduler.log_event(TOPIC, (len(self.unfinished), self.finished))
+
+
+def _demands(client: Client, latest: deque[tuple[int, int]]) -> Iterator[Demand]:
     recent: list[tuple[float, int]] = []
-    finished = 0
-    ended_before: dict[str, int] = {}
+    names: dict[str, str] = {}
     while True:
-        tasks, workers, ended = client.run_on_scheduler(_look)
-        finished += ended != ended_before
-        now, ended_before = time.monotonic(), ended
+        processing = client.processing()
+        if processing.keys() != names.keys():  # Only then, as the answer is long.
+            workers = client.scheduler_info(n_workers=-1)["workers"]
+            names = {address: str(worker["name"]) for address, worker in workers.items()}
+        now, (tasks, finished) = time.monotonic(), latest[0]
         # A stage's passes follow each other closely, and a worker given back is slow to return.
         recent = [each for each in recent if now - each[0] < IDLE_SECONDS] + [(now, tasks)]
         wanted = math.ceil(max(count for _, count in recent) / TASKS_A_WORKER)
-        busy = frozenset(name for name, is_busy in workers.items() if is_busy)
-        yield Demand(wanted, tasks > 0, frozenset(workers), busy, finished)
-
-
-def _look(dask_scheduler: Any) -> tuple[int, dict[str, bool], dict[str, int]]:
-    groups = dask_scheduler.task_groups.values()
-    states = ("waiting", "no-worker", "queued", "processing")
-    tasks = sum(group.states[state] for group in groups for state in states)
-    workers = {str(each.name): bool(each.processing) for each in dask_scheduler.workers.values()}
-    # Dask only ever adds to a kind's duration, when a task of that kind ends.
-    ended = {
-        name: round(1000 * kind.all_durations.get("compute", 0))
-        for name, kind in dask_scheduler.task_prefixes.items()
-        if name != "job"
-    }
-    return tasks, workers, {name: spent for name, spent in ended.items() if spent}
+        busy = frozenset(name for address, name in names.items() if processing.get(address))
+        yield Demand(wanted, tasks > 0, frozenset(names.values()), busy, finished)
