@@ -2,6 +2,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 
 import psutil
 import pytest
@@ -71,6 +72,27 @@ def test_same_tables(job, inputs, undisturbed, command, profile, tmp_path):
 def test_a_job_that_cannot_work_is_reported(profile, settings, reason):
     with pytest.raises(IsoshiftError, match=reason), connect(profile(**settings), 1) as client:
         client.submit(abs, -1).result(timeout=90)
+
+
+def test_a_held_job_is_replaced_whatever_the_users_filters(profile, monkeypatch):
+    def jobs(state):
+        words = ["squeue", "--noheader", "--format=%i", f"--states={state}"]
+        return output_of(*words, env=unfiltered).split()
+
+    unfiltered = dict(os.environ)
+    with monkeypatch.context() as patch:
+        patch.setenv("SQUEUE_PARTITION", "another")
+        patch.setenv("SCANCEL_PARTITION", "another")
+        # The node has memory for one job, so the second pends.
+        with connect(profile(maximum_jobs=2, memory="9GB"), None) as client:
+            futures = client.map(time.sleep, range(1000, 1004))
+            client.wait_for_workers(1)
+            [working], [held] = jobs("RUNNING"), jobs("PENDING")
+            output_of("scontrol", "hold", held)
+            eventually(lambda: jobs("PENDING") not in ([], [held]), 40)
+            assert held in jobs("CANCELLED")
+            assert (jobs("RUNNING"), len(jobs("PENDING"))) == ([working], 1)
+            assert {future.status for future in futures} == {"pending"}
 
 
 SCRIPT = """
