@@ -12,6 +12,8 @@ from isoshift_schemas.errors import IsoshiftError
 
 LABELS = {"app.kubernetes.io/name": "isoshift"}
 """The network policy selects these."""
+AZURE_IDENTITY = {"azure.workload.identity/use": "true"}
+"""Azure gives an account's identity only to pods with this label. Other clouds ignore it."""
 DATA_FOLDER = "/data"
 IDLE_SECONDS = 1800
 """The operator deletes a cluster that is idle this long, as after its client was killed."""
@@ -83,11 +85,13 @@ def _standard_cluster(settings: dict[str, Any]) -> dict[str, Any]:
         worker["containers"][0]["envFrom"] = [{"secretRef": {"name": secret}}]
     if account := settings.get("service-account"):
         worker["serviceAccountName"] = account
+        cluster["spec"]["worker"]["metadata"] = {"labels": dict(AZURE_IDENTITY)}
     return cluster
 
 
 def _confine(pod: dict[str, Any]) -> None:
     """To Kubernetes' restricted standard, and with no access to its API."""
+    # A workload identity does not use this token, but one that its cloud issues separately.
     pod["automountServiceAccountToken"] = False
     pod["securityContext"] = {
         "runAsNonRoot": True,

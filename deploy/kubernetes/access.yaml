@@ -1,5 +1,5 @@
 # The run may make and remove its Dask cluster, and see how its pods stand. It may not read
-# secrets or make pods itself. The scheduler and the workers get no token at all.
+# secrets or make pods itself. The scheduler and the workers get no token for Kubernetes' API.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

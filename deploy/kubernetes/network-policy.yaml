@@ -21,5 +21,16 @@ spec:
     - to:
         - podSelector:
             matchLabels: {app.kubernetes.io/name: isoshift}
-    # Names, Kubernetes' API and object storage. Add your store's port if it is another.
+    # Names, Kubernetes' API, object storage, and the token services of AWS (IRSA) and Azure.
+    # Add your store's port if it is another.
     - ports: [{port: 53, protocol: UDP}, {port: 53}, {port: 443}, {port: 6443}]
+    # The next two give a pod the keys of its own service account, and never those of its node.
+    # The agent of EKS Pod Identity.
+    - to:
+        - ipBlock: {cidr: 169.254.170.23/32}
+        - ipBlock: {cidr: "fd00:ec2::23/128"}
+      ports: [{port: 80}]
+    # GKE's metadata server. Dataplane V2 needs the component gke-dataplane-v2 as well.
+    - to:
+        - ipBlock: {cidr: 169.254.169.252/32}
+      ports: [{port: 987}, {port: 988}]

@@ -5,4 +5,6 @@ resources:
   requests: {cpu: "1", memory: 3Gi}
   limits: {memory: 3Gi}
 volume-claim: isoshift-data
+# Keys for object storage, from a secret or from the workload identity of the job's account:
 # secret: isoshift-s3
+# service-account: isoshift

@@ -90,9 +90,16 @@ def test_our_cluster_has_no_unknown_field(tmp_path):
     assert "created" in kubectl(*words, content=content)
 
 
+def test_the_policy_for_dataplane_v2_is_valid():
+    component = MANIFESTS / "gke-dataplane-v2" / "network-policy.yaml"
+    words = ["create", "--dry-run=server", "--validate=strict", "--filename", component]
+    assert "created" in kubectl(*words)
+
+
 def test_a_run_gives_the_same_tables_and_leaves_nothing(inputs, undisturbed, command, tmp_path):
     [port] = free_ports(1)
-    cluster = standard_cluster(tmp_path, **{"scheduler-service-type": "LoadBalancer"})
+    changes = {"scheduler-service-type": "LoadBalancer", "service-account": "isoshift"}
+    cluster = standard_cluster(tmp_path, **changes)
     cluster["spec"]["scheduler"]["service"]["ports"][0]["port"] = port
     chosen = "kubernetes:" + profile(tmp_path, **{"custom-cluster-spec": cluster})
     with stand_in_node(tmp_path, port) as seen:
@@ -101,6 +108,10 @@ def test_a_run_gives_the_same_tables_and_leaves_nothing(inputs, undisturbed, com
     [policy] = listed("networkpolicies")
     pods = [item for item in seen.values() if item["kind"] == "Pod"]
     assert len(pods) == 2
+    [worker] = [pod for pod in pods if pod["spec"]["serviceAccountName"] == "isoshift"]
+    assert worker["metadata"]["labels"]["azure.workload.identity/use"] == "true"
+    assert worker["metadata"]["labels"]["app.kubernetes.io/name"] == "isoshift"
+    assert not any("projected" in volume for volume in worker["spec"]["volumes"])
     for pod in pods:
         assert (
             policy["spec"]["podSelector"]["matchLabels"].items()
