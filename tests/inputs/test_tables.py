@@ -30,6 +30,8 @@ def assert_clean(table):
     [
         CLEAN,
         CLEAN.rstrip("\n"),
+        "#" + CLEAN,
+        "# sample, group, age\n" + CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\t", ";").replace(".", ","),
@@ -66,7 +68,12 @@ def test_rows_keep_their_line_numbers(saved, piece_bytes):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no header line"),
+        ("", "is empty"),
+        (
+            "My runs\nRun,Age,Sex\nA1,6,f\n",
+            "has 3 columns, beginning 'Run', 'Age', 'Sex'; it needs",
+        ),
+        ("A1\t6\nA2\t7\n", "has 2 columns and no header, beginning 'A1', '6'"),
         ("sample,Sample\na,b\n", "two columns are named 'sample'"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (CLEAN.replace("1.5", "1,500"), "line 2: '1,500' in column 'age'"),
@@ -75,6 +82,15 @@ def test_rows_keep_their_line_numbers(saved, piece_bytes):
 def test_refusals(saved, text, message):
     with pytest.raises(IsoshiftError, match=message):
         numbers(read_table(saved(text), KNOWN)["age"], "t")
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", " "])
+def test_a_remark_with_a_comma_is_no_header(saved, separator):
+    path = saved(
+        "#\n# share: of all reads, placed or not\n#\n" + "pbid n\nt 1\n".replace(" ", separator)
+    )
+    table = read_table(path, ["id"], is_header=lambda cells: cells[1:] and not cells[1].isdigit())
+    assert table.to_dict("list") == {"pbid": ["t"], "n": ["1"]}
 
 
 def test_a_matrix_as_r_writes_it(saved):

@@ -46,14 +46,25 @@ def count(samples: str, annotation: str, out: str, dry_run: bool, **options: Any
 
 
 @click.command("import")
-@click.argument("tables", metavar="TABLE...", nargs=-1, required=True)
+@click.argument("tables", metavar="FILE...", nargs=-1, required=True)
+@path_option(
+    "--annotation",
+    "GTF",
+    "Gives junctions and transcripts their genes, and DEXSeq's bins their coordinates.",
+    required=False,
+)
+@path_option("--gene-map", "TX2GENE", "A table of transcripts and their genes.", required=False)
 @cube_option
 @options_of(ImportOptions, ComputeOptions)
 def import_(tables: tuple[str, ...], out: str, **options: Any) -> None:
-    """Make a cube from count tables.
+    """Make a cube from other tools' counts. The format of each FILE is recognised.
 
-    A TABLE has the columns gene_id, feature_id and one for each sample; or is the output of
-    featureCounts -f; or is one sample's DEXSeq or HTSeq counts.
+    \b
+    Exons:        featureCounts -f, DEXSeq, HTSeq, QoRTs
+    Junctions:    STAR SJ.out.tab, regtools or TopHat BED, LeafCutter, .jcounts
+    Events:       rMATS
+    Transcripts:  salmon, kallisto, RSEM, or a matrix of counts such as Trinity's
+    Anything:     a table of gene_id, feature_id and a column for each sample
     """
     from isoshift.counting import api
 

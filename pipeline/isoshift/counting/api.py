@@ -56,12 +56,19 @@ def count(
     return count_cube(samples, annotation, out, **options).to_xarray()
 
 
-def import_(tables: Locations, out: Location, **options: Any) -> "xarray.Dataset":
-    """Make a cube from count tables: isoshift's, featureCounts', or DEXSeq or HTSeq files.
+def import_(
+    tables: Locations,
+    out: Location,
+    annotation: Location | None = None,
+    gene_map: Location | None = None,
+    **options: Any,
+) -> "xarray.Dataset":
+    """Make a cube from other tools' counts of exons, junctions, events or transcripts.
 
-    Options: `ImportOptions`.
+    `annotation`, a GTF or GFF3 file, gives junctions and transcripts their genes, and DEXSeq's
+    bins their places. `gene_map` is a table of transcripts and genes. Options: `ImportOptions`.
     """
-    return import_cube(tables, out, **options).to_xarray()
+    return import_cube(tables, out, annotation, gene_map, **options).to_xarray()
 
 
 def count_cube(samples: SheetSource, annotation: Location, out: Location, **options: Any) -> Cube:
@@ -72,12 +79,19 @@ def count_cube(samples: SheetSource, annotation: Location, out: Location, **opti
     return count_layouts(samples, annotation, {out: layout}, counting, compute)[0]
 
 
-def import_cube(tables: Locations, out: Location, **options: Any) -> Cube:
+def import_cube(
+    tables: Locations,
+    out: Location,
+    annotation: Location | None = None,
+    gene_map: Location | None = None,
+    **options: Any,
+) -> Cube:
     """`import_`, without the time that xarray takes to load and to index the windows."""
     from isoshift.counting.importing import import_tables
 
     importing, _ = split_options(options, ImportOptions, ComputeOptions)
-    return import_tables(locate_all(tables), locate(out), importing)
+    gtf, tx2gene = (None if each is None else locate(each) for each in (annotation, gene_map))
+    return import_tables(locate_all(tables), locate(out), gtf, tx2gene, importing)
 
 
 def _refuse_foreign_file(path: UPath) -> None:

@@ -1,9 +1,11 @@
 """Numbers in the cells of users' tables."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from upath import UPath
 
 from isoshift_schemas.errors import IsoshiftError
@@ -19,6 +21,11 @@ def numbers(column: pd.Series, path: UPath | str) -> np.ndarray:
     """A column as floats, with NaN where a cell is empty or says NA."""
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan)
+    # Most text is plain numbers, which Arrow reads many times faster.
+    with suppress(pa.ArrowException):
+        values = np.array(pa.array(column).cast(pa.float64()))
+        if np.isfinite(values).all():
+            return values
     values, unreadable = parse_numbers(column)
     if unreadable.any():
         line = column.index[unreadable][0]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from typing import IO
 
 import numpy as np
@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from upath import UPath
 
+from isoshift.inputs.cells import LIKE_A_NUMBER
 from isoshift.inputs.files import MAX_LINE_BYTES, line_blocks, open_input
 from isoshift_schemas.errors import IsoshiftError
 
@@ -56,10 +57,12 @@ def read_pieces(
     other_columns_are_numbers: bool = False,
     piece_bytes: int = -1,
     names: list[str] | None = None,
+    repeatable: Collection[str] = (),
 ) -> Iterator[pd.DataFrame]:
     """`read_table`, some rows at a time.
 
     With `names` the file has no header, and `is_header` recognises its first row.
+    Of several columns with one `repeatable` name, the first keeps it.
     """
     if piece_bytes < 0 and not is_workbook(path):
         # A large file of another kind is refused before it is read whole.
@@ -67,7 +70,7 @@ def read_pieces(
     with open_input(path) as file:
         blocks = _text_blocks(file, piece_bytes, path)
         first = next(blocks, b"\n")
-        lines_before, separator, names = _layout(first, known, is_header, names, path)
+        lines_before, separator, names = _layout(first, known, is_header, names, repeatable, path)
         text_columns = [name in known or not other_columns_are_numbers for name in names]
         skip = lines_before
         for content in chain([first], blocks):
@@ -86,6 +89,32 @@ def first_lines(path: UPath) -> list[str]:
     """The lines among which a header is sought, from which a format can be told."""
     with open_input(path) as file:
         return _head(next(_text_blocks(file, HEAD_BYTES, path), b""))
+
+
+def usual_rows(lines: list[str]) -> list[list[str]]:
+    """The lines' cells, from the first line that is about as wide as most, which a title is not."""
+    lines = [line for line in lines if line.strip() and not _is_comment(line)]
+    tables = [[_cells(line, separator) for line in lines] for separator in SEPARATORS]
+    shapes = Counter(
+        (n, len(row)) for n, rows in enumerate(tables) for row in rows[::-1] if row[1:]
+    )
+    if not shapes:
+        return tables[0]
+    (best, width), _ = shapes.most_common(1)[0]
+    # R's header is one cell short.
+    return list(dropwhile(lambda row: not 0 <= width - len(row) <= 1, tables[best]))
+
+
+def describe(lines: list[str]) -> str:
+    """What a file of unknown form holds, for a message."""
+    if not (rows := usual_rows(lines)):
+        return "is empty"
+    width = len(rows[-1])
+    cells = next((row for row in rows if sum(map(bool, row)) > 1), rows[0])
+    shown = ", ".join(repr(cell[:30]) for cell in cells[:4])
+    is_data = any(re.fullmatch(LIKE_A_NUMBER, cell) for cell in cells[1:])
+    columns = f"{width} column{'s' * (width > 1)}"
+    return f"has {columns}{' and no header' * is_data}, beginning {shown}"
 
 
 def is_workbook(path: UPath) -> bool:
@@ -108,6 +137,7 @@ def _layout(
     known: Collection[str],
     is_header: Callable[[list[str]], bool] | None,
     names: list[str] | None,
+    repeatable: Collection[str],
     path: UPath,
 ) -> tuple[int, str, list[str]]:
     """The lines before the first row, the separator and the columns' names."""
@@ -116,8 +146,11 @@ def _layout(
     if names is not None:
         return header_line - 1, separator, names + [""] * (len(cells) - len(names))
     names = [column_key(name) if column_key(name) in known else name for name in cells]
-    widths = {line.rstrip().count("\t") for line in head[header_line : header_line + 3]}
-    if separator == "\t" and widths == {len(names)} and names[0] not in known:
+    names = [
+        "" if name in repeatable and name in names[:n] else name for n, name in enumerate(names)
+    ]
+    widths = {len(_cells(line.rstrip(), separator)) for line in head[header_line : header_line + 3]}
+    if separator in "\t " and widths == {len(names) + 1} and names[0] not in known:
         names.insert(0, "")  # R writes no name above a matrix's row names.
     if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
         raise IsoshiftError(
@@ -142,26 +175,45 @@ def _find_header(
     is_header: Callable[[list[str]], bool] | None,
     path: UPath,
 ) -> tuple[int, str, list[str]]:
+    def claim(cells: list[str]) -> int | None:
+        """The number of known names in a line that could be the header."""
+        matches = len({column_key(cell) for cell in cells}.intersection(known))
+        return matches if (is_header(cells) if is_header else matches) else None
+
+    def heads_rows(number: int, separator: str, width: int) -> bool:
+        """A line that begins with # is a remark, unless rows of its width follow at once."""
+        below = (line for line in head[number:] if line.strip() and not _is_comment(line))
+        row = _cells(next(below, ""), separator)
+        return len(row) == width and claim(row) is None
+
+    in_most = {each: 2 * sum(each in line for line in head) > len(head) for each in SEPARATORS}
     candidates = []
     for number, line in enumerate(head, start=1):
         for separator in SEPARATORS:
-            cells = _cells(" ".join(line.split()) if separator == " " else line, separator)
-            matches = len({column_key(cell) for cell in cells}.intersection(known))
-            if is_header(cells) if is_header else matches:
+            cells = _cells(line, separator)
+            if (matches := claim(cells)) is not None:
+                likely = not _is_comment(line) or heads_rows(number, separator, len(cells))
                 # Spaces come last, because titles and names contain them too.
                 several = len(cells) > 1
-                rank = (several, several and separator != " ", matches, -number, len(cells))
+                split = (several, several and separator != " ", several and in_most[separator])
+                rank = (likely, split, matches, -number, len(cells))
                 candidates.append((rank, (number, separator, cells)))
     if not candidates:
-        place = " in its first sheet" if is_workbook(path) else ""
+        subject = "its first sheet " if is_workbook(path) else ""
         raise IsoshiftError(
-            f"{path}: found no header line{place}; name the columns, as in "
+            f"{path}: {subject}{describe(head)}; it needs columns with names such as "
             + ", ".join(list(known)[:3])
         )
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
+def _is_comment(line: str) -> bool:
+    return line.lstrip(' "').startswith("#")
+
+
 def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        line = " ".join(line.split())
     try:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
     except csv.Error:

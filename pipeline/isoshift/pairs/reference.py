@@ -8,16 +8,13 @@ import pandas as pd
 from upath import UPath
 
 from isoshift.inputs.fasta import read_fasta
-from isoshift.inputs.sequence_ids import match_ids
+from isoshift.inputs.gene_maps import GENE_COLUMNS, genes_in_map
 from isoshift.inputs.tables import read_table
 from isoshift.pairs.genes import components
 from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
 
-PROTEIN_COLUMNS = ["protein_id", "protein_stable_id", "protein", "sequence_id", "id"]
-PROTEIN_COLUMNS += ["transcript_id", "transcript_stable_id", "transcript"]
-GENE_COLUMNS = ("gene_id", "gene_stable_id", "ensembl_gene_id", "gene", "gene_a")
 PARALOG_COLUMN = r"(?i)gene_b|.*paralog.*gene([ _]stable)?([ _]id)?|paralog(ue)?"
 
 
@@ -35,7 +32,7 @@ def read_reference(path: UPath, gene_map: UPath | None, paralogs: UPath | None) 
     if gene_map is None:
         genes = descriptions.str.extract(r"(?:^|[\s\[])gene[:=]([^\s\]]+)")[0]
     else:
-        genes = _mapped_genes(gene_map, ids, descriptions)
+        genes = genes_in_map(gene_map, ids, descriptions)["gene_id"].astype("string")
     if genes.isna().all():
         raise IsoshiftError(
             f"{gene_map or path}: gives no gene for any protein, such as {ids[0]!r}; put gene:ID "
@@ -51,18 +48,6 @@ def read_reference(path: UPath, gene_map: UPath | None, paralogs: UPath | None) 
 
 def _without_version(genes: pd.Series) -> pd.Series:
     return genes.str.replace(r"^(ENS[A-Z]*G\d+)\.\d+$", r"\1", regex=True)
-
-
-def _mapped_genes(path: UPath, ids: pd.Series, descriptions: pd.Series) -> pd.Series:
-    table = read_table(path, (*PROTEIN_COLUMNS, *GENE_COLUMNS))
-    protein = next((name for name in PROTEIN_COLUMNS if name in table), None)
-    gene = next((name for name in GENE_COLUMNS if name in table), None)
-    if protein is None or gene is None:
-        raise IsoshiftError(f"{path}: name its columns protein_id and gene_id")
-    table = table[[protein, gene]].replace("", None).dropna().drop_duplicates()
-    table = table.reset_index(drop=True)
-    rows = match_ids(ids, descriptions, table[protein])
-    return table[gene].reindex(rows).astype("string").set_axis(ids.index)
 
 
 def _families(path: UPath, genes: pd.Series) -> pd.Series:

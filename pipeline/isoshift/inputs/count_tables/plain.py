@@ -1,11 +1,12 @@
 """isoshift's own table: gene_id, feature_id, optional coordinates, and a column a sample."""
 
+import re
 from collections.abc import Iterator
 
 import pandas as pd
 from upath import UPath
 
-from isoshift.inputs.count_tables.rows import PIECE_BYTES, CountRows, checked
+from isoshift.inputs.count_tables.rows import PIECE_BYTES, CountRows, checked, require_columns
 from isoshift.inputs.tables import read_pieces
 from isoshift_schemas.errors import IsoshiftError
 
@@ -16,8 +17,7 @@ IGNORED = ["length", "width", "kind", "masked"]
 
 
 def recognises(lines: list[str]) -> bool:
-    """The last resort, whose messages say what a count table needs."""
-    return True
+    return bool(re.search(r"\b(gene|feature)[ ._-]id\b", "".join(lines), re.IGNORECASE))
 
 
 def read(path: UPath, name: str) -> Iterator[CountRows]:
@@ -27,12 +27,8 @@ def read(path: UPath, name: str) -> Iterator[CountRows]:
 
 
 def _split(piece: pd.DataFrame, known: list[str], path: UPath) -> tuple[pd.DataFrame, pd.DataFrame]:
-    for needed in KNOWN[:2]:
-        if needed not in piece:
-            raise IsoshiftError(
-                f"{path}: no column named {needed}; a count table has gene_id, feature_id and "
-                "a column for each sample"
-            )
+    remedy = "give gene_id, feature_id and a column a sample, as whole genes show no isoforms"
+    require_columns(piece, KNOWN[:2], path, remedy)
     # R and pandas write row numbers in an unnamed first column.
     samples = [name for name in piece if name not in known and name != "column_1"]
     for position, name in enumerate(piece, start=1):

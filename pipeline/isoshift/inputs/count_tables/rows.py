@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
@@ -17,16 +18,38 @@ from isoshift_schemas.errors import IsoshiftError
 log = logging.getLogger("isoshift")
 
 PIECE_BYTES = 2**25
+TITLE_LINES = 5
 ENDINGS = re.compile(
-    r"([._](gz|bz2|xz|txt|tsv|csv|tab|xlsx|counts?|dexseq|htseq|bam|cram|sam))+$", re.IGNORECASE
+    r"([._](gz|bz2|xz|txt|tsv|csv|tab|xlsx|counts?|dexseq|htseq|bam|cram|sam|junc|bed|sf))+$",
+    re.IGNORECASE,
+)
+# What STAR, TopHat, salmon, kallisto, RSEM and QoRTs call their files, after any prefix.
+TOOLS_NAMES = re.compile(
+    r"[._-]?SJ\.out\.tab.*|(^|[._-])(junctions\.bed|quant\.sf|abundance\.tsv|isoforms\.results"
+    r"|(QC\.)?((anno)?[sS]pliceJunction(AndExon)?Counts|exonCounts\.formatted)\.).*"
 )
 STRANDS = {"+": "+", "-": "-", "1": "+", "-1": "-", "\u2212": "-", "": "", "NA": ""}
 STRANDS |= dict.fromkeys(".*?0", ".")
 
 
+class Form(StrEnum):
+    """What a table's rows count, which decides how they get their genes."""
+
+    PARTS = "parts of genes"
+    EVENTS = "rMATS events"
+    CLUSTERS = "LeafCutter clusters"
+    JUNCTIONS = "splice junctions"
+    TRANSCRIPTS = "transcripts"
+
+
+NEEDED = {Form.JUNCTIONS: ["chrom"], Form.TRANSCRIPTS: ["feature_id"]}
+"""The labels that a row must have, where they are not gene_id and feature_id."""
+
+
 @dataclass(frozen=True)
 class CountRows:
     path: UPath
+    form: Form
     features: pd.DataFrame
     """gene_id, gene_name, feature_id, chrom, start, end, strand and `is_exon`, by line."""
     samples: tuple[str, ...]
@@ -37,6 +60,10 @@ class CountRows:
 def sample_names(paths: list[str]) -> list[str]:
     """Files' names without their endings; or their folders' names, if only those differ."""
     parts = [re.split(r"[/\\]", path) for path in paths]
+    for own in parts:
+        own[-1] = TOOLS_NAMES.sub("", own[-1])
+        if not own[-1] and any(own):
+            own.pop()
     for depth in range(1, min(map(len, parts)) + 1):
         names = [ENDINGS.sub("", own[-depth]) for own in parts]
         if len(set(names)) == len(names):
@@ -44,12 +71,47 @@ def sample_names(paths: list[str]) -> list[str]:
     return [ENDINGS.sub("", own[-1]) for own in parts]
 
 
+def named_for_files(counts: pd.DataFrame) -> pd.DataFrame:
+    """Columns that are headed by the paths of BAM files, headed by their samples instead."""
+    names = sample_names(list(counts)) if counts.shape[1] else []
+    return counts.set_axis(names, axis=1) if len(set(names)) == len(names) else counts
+
+
+def place_names(rows: pd.DataFrame) -> pd.Series:
+    chrom, start, end = (rows[name].astype(str) for name in ("chrom", "start", "end"))
+    return chrom + ":" + start + "-" + end
+
+
+def words_in(lines: list[str]) -> set[str]:
+    """The words outside remarks, in lower case, from which a header can be recognised."""
+    text = " ".join(line for line in lines if not line.startswith("# "))
+    return set(re.findall(r"[a-z]\w*", text.lower()))
+
+
+def spaced(lines: list[str]) -> list[str]:
+    """The filled lines, with one space for any separator, so that one pattern fits them all."""
+    rows = (re.sub(r"[\s,;]+", " ", line.replace('"', "")).strip() for line in lines)
+    return [row for row in rows if row and not row.startswith("#")]
+
+
+def mostly(pattern: str, lines: list[str]) -> bool:
+    """Whether most lines fit, from the first that does, which titles may precede."""
+    fits = [bool(re.fullmatch(pattern, row)) for row in spaced(lines)]
+    return any(fits) and 2 * sum(fits) > len(fits) - min(fits.index(True), TITLE_LINES)
+
+
+def require_columns(piece: pd.DataFrame, names: Iterable[str], path: UPath, remedy: str) -> None:
+    if absent := [name for name in names if name not in piece]:
+        raise IsoshiftError(f"{path}: no column named {absent[0]}; {remedy}")
+
+
 def checked(
-    pieces: Iterable[tuple[pd.DataFrame, pd.DataFrame]], path: UPath
+    pieces: Iterable[tuple[pd.DataFrame, pd.DataFrame]], path: UPath, form: Form = Form.PARTS
 ) -> Iterator[CountRows]:
     """From pairs of text about features and a column a sample."""
     fractional, head = False, "".join(first_lines(path))
-    could_be_thousands, example = True, None
+    # Transcripts' counts are estimates, so their fractions are no surprise.
+    could_be_thousands, example = form != Form.TRANSCRIPTS, None
     remarks: list[str] | None = None
     for features, columns in pieces:
         if remarks is None:
@@ -69,13 +131,13 @@ def checked(
             if could_be_thousands and example is None and _has_three_decimals(fractions, head):
                 example = (column.index[values != row][0], fractions[0])
         if len(features):
-            yield CountRows(path, _features(features, path), tuple(columns), counts)
+            yield CountRows(path, form, _features(features, path, form), tuple(columns), counts)
     if could_be_thousands and example is not None:
         raise IsoshiftError(
             f"{path}, line {example[0]}: {example[1]:.3f} may be a fraction or have a thousands "
             "separator; write the counts as whole numbers without separators"
         )
-    if fractional:
+    if fractional and form != Form.TRANSCRIPTS:
         log.info("%s: fractional counts are rounded to the nearest whole number", path)
 
 
@@ -104,16 +166,16 @@ def _counts(column: pd.Series, path: UPath) -> np.ndarray:
     return values
 
 
-def _features(text: pd.DataFrame, path: UPath) -> pd.DataFrame:
+def _features(text: pd.DataFrame, path: UPath, form: Form) -> pd.DataFrame:
     def require(good: pd.Series, problem: str) -> None:
         if not good.all():
             raise IsoshiftError(f"{path}, line {good.idxmin()}: {problem}")
 
     features = text.reindex(columns=["gene_id", "gene_name", "feature_id", "chrom"], fill_value="")
-    for name in ("gene_id", "feature_id"):
+    for name in NEEDED.get(form, ["gene_id", "feature_id"]):
         require(features[name] != "", f"no {name}; fill it in, or remove the row")
     features["gene_name"] = features["gene_name"].where(
-        features["gene_name"] != "", text["gene_id"]
+        ~features["gene_name"].isin(["", "NA"]), features["gene_id"]
     )
     for name in ("start", "end"):
         values = np.nan_to_num(numbers(text[name], path)) if name in text else np.zeros(len(text))

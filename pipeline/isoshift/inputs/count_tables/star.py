@@ -1,0 +1,34 @@
+"""One sample's SJ.out.tab from STAR: each intron's first and last base, and its unique reads."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from upath import UPath
+
+from isoshift.inputs.count_tables.rows import PIECE_BYTES, CountRows, Form, checked, mostly
+from isoshift.inputs.tables import read_pieces
+
+NAMES = ["chrom", "start", "end", "strand", "motif", "annotated", "unique", "multiple", "overhang"]
+ROW = r"\S+ [1-9]\d* [1-9]\d+ [012] [0-6] [01] \S+ \d+ \d+"
+STRANDS = {"0": ".", "1": "+", "2": "-"}
+
+
+def recognises(lines: list[str]) -> bool:
+    return mostly(ROW, lines)
+
+
+def read(path: UPath, name: str) -> Iterator[CountRows]:
+    pieces = read_pieces(
+        path,
+        ["chrom", "strand"],
+        is_header=lambda cells: len(cells) >= len(NAMES) and cells[1].isdigit(),
+        other_columns_are_numbers=True,
+        piece_bytes=PIECE_BYTES,
+        names=NAMES,
+    )
+    return checked((_split(piece, name) for piece in pieces), path, Form.JUNCTIONS)
+
+
+def _split(piece: pd.DataFrame, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    introns = piece[NAMES[:3]].assign(strand=piece["strand"].replace(STRANDS))
+    return introns, piece["unique"].to_frame(name)
