@@ -29,7 +29,25 @@ SAME = {
     "on the transcript only": line("transcript", 'transcript_id "t"; gene_id "g"; gene_name "N;1"')
     + two_exons('transcript_id "t";'),
     "coding only": GTF.replace("exon", "CDS"),
+    "a spreadsheet's quotes": two_exons('"gene_id ""g""; transcript_id ""t""; gene_name ""N;1"";"'),
+    "named on one line": GTF.replace(' gene_name "N;1";', "", 1),
+    "named on the gene line": line("gene", 'gene_id "g"; transcript_id ""; gene "N;1";')
+    + two_exons('gene_id "g"; transcript_id "t"; product "F-box gene family; gene two";'),
+    "exons in pieces": GTF.replace("\t20\t", "\t14\t") + GTF.splitlines()[0].replace("10", "15"),
+    "augustus": line("gene", "g", 10, 50) + line("transcript", "t", 10, 50) + GTF,
+    "a faulty gene line": line("gene", 'gene_id "g";', 50, -3) + GTF,
     "gff3": GFF3,
+    "named on an exon": GFF3.replace(";Name=N%3B1", "").rstrip() + ";gene=N%3B1",
+    "escaped contig": GFF3.replace("1\tx", "%31\tx"),
+    "in an operon": line("operon", "ID=o;Name=O") + GFF3.replace("ID=g;", "ID=g;Parent=o;"),
+    "in anything": line("locus", "ID=o;Name=O") + GFF3.replace("ID=g;", "ID=g;Parent=o;"),
+    "in a larger gene": GFF3.replace("ID=g;", "ID=g;Parent=o;") + line("gene", "ID=o", 1, 90),
+    "flybase pseudogene": GFF3.replace("mRNA", "pseudogene"),
+    "tair": GFF3
+    + line("protein", "ID=t-Protein;Derives_from=t")
+    + line("CDS", "Parent=t,t-Protein", 12, 20),
+    "a CDS beside the mRNA": GFF3 + line("CDS", "ID=c;Parent=g", 12, 20),
+    "sgd": GFF3.replace("exon", "CDS") + line("five_prime_UTR_intron", "Parent=t", 1, 9),
     "children first": "".join(reversed(GFF3.splitlines(keepends=True))),
     "fasta section": "##gff-version 3\n" + GFF3 + "###\n##FASTA\n>1\nACGT\n",
     "ensembl gff3": line("ncRNA_gene", "ID=gene:g;Name=N%3B1;gene_id=g")
@@ -78,8 +96,7 @@ def test_transcripts_without_genes(read, ids):
     assert set(read(two_exons(ids.format("t")))["gene_id"]) == {"t"}
     isoforms = two_exons(ids.format("t")) + two_exons(ids.format("u"))
     assert set(read(isoforms.replace(";\n", '; gene_name "N";\n'))["gene_id"]) == {"N"}
-    with pytest.raises(IsoshiftError, match="t and u share an exon"):
-        read(isoforms)
+    assert set(read(isoforms)["gene_id"]) == {"t"}
 
 
 @pytest.mark.parametrize(
@@ -94,7 +111,10 @@ def test_transcripts_without_genes(read, ids):
         (GTF.replace("50", str(2**31)), "line 2: end .* the limit"),
         (GTF.replace("+", "1"), "line 1: strand '1'"),
         (GTF + line("exon", "."), "exon at 1:10-20 names no gene"),
-        (GFF3.replace("ID=g;", "ID=g;Parent=t;"), "Parent links of . go round"),
+        (
+            GFF3.replace("gene", "mRNA").replace("ID=g;", "ID=g;Parent=t;"),
+            "Parent links of . go round",
+        ),
         ("x" * 2**25, "over 16 MiB"),
     ],
     ids=lambda value: value[:20],
@@ -110,11 +130,13 @@ def test_refusals(read, text, message):
         "ensembl_GRCh37.87.chr7.gtf.gz",
         "gencode_v43.chr10.gtf.gz",
         "ucsc_refseq_hg19.chr21.gtf.gz",
-        "refseq_yeast_R64.gff3.gz",
+        "gffread_example.gff3",
     ],
 )
 def test_every_real_exon_is_read(real_data, name):
-    with gzip.open(real_data / "annotation" / name, "rt") as file:
+    with (gzip.open if name.endswith("gz") else open)(
+        real_data / "annotation" / name, "rt"
+    ) as file:
         rows = [text.split("\t") for text in file if "\texon\t" in text]
     exons = read_annotation(real_data / "annotation" / name)
     assert exons["start"].tolist() == [int(row[3]) for row in rows]

@@ -74,6 +74,9 @@ def reconcile(
     last_exons = exons.groupby("chrom", observed=True)["start"].max().to_dict()
     accessions = {name for name in last_exons if name.startswith("NC_")}
     stated = cache(lambda: declared_lengths(annotation))
+    last_genes = cache(
+        lambda: exons.groupby(["chrom", "gene_id"])["start"].min().groupby("chrom").max()
+    )
     matches = []
     lengths: dict[str, int] = {}
     witnesses: dict[str, UPath] = {}
@@ -87,10 +90,11 @@ def reconcile(
         for name, (own_name, length) in zip(names, contigs, strict=True):
             if name is None:
                 continue
-            if last_exons[name] > length:
+            # A gene across the origin of a circular contig may end past its length.
+            if last_exons[name] > length and (last := last_genes()[name]) > length:
                 raise IsoshiftError(
-                    f"{path}: {own_name} has {length:,} bases, but {annotation} has an exon at "
-                    f"{last_exons[name]:,}; use the annotation of the same genome build"
+                    f"{path}: {own_name} has {length:,} bases, but {annotation} has a gene at "
+                    f"{last:,}; use the annotation of the same genome build"
                 )
             # Builds that are otherwise alike have mitochondria of different lengths.
             if lengths.get(name, length) != length and plain_name(name) != "mt":

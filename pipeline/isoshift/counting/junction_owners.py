@@ -56,8 +56,11 @@ class JunctionOwners:
     ) -> "JunctionOwners":
         start = axis.origins(introns["chrom"]) + introns["start"].to_numpy() - 1
         length = (introns["end"] - introns["start"] + 1).to_numpy()
-        private = start - index.gene_starts[gene] + index.private_starts[gene]
-        return cls(KnownIntrons.build(start, length), KnownIntrons.build(private, length))
+        offset = start - index.gene_starts[gene]
+        # An intron past the end of a circular contig would fall into the next gene or contig.
+        inside = offset + length <= index.gene_lengths[gene]
+        axes = start, offset + index.private_starts[gene]
+        return cls(*(KnownIntrons.build(starts[inside], length[inside]) for starts in axes))
 
     def assign(
         self, keys: np.ndarray, index: GeneIndex
@@ -76,13 +79,33 @@ class JunctionOwners:
         owns &= self.of_own_gene.kinship(private, length) == closest[junction]
         return junction[owns], gene[owns], pack(private, length)[owns]
 
+    def fit_by_gene(
+        self, private_keys: np.ndarray, is_firm: np.ndarray, index: GeneIndex
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each gene with introns: its telling junctions, and those on annotated splice sites.
+
+        A junction tells if it is firm, or is an annotated intron, which chance does not give.
+        """
+        gene, kinship = self._judged(private_keys, index)
+        tells = (gene >= 0) & (is_firm | (kinship == ANNOTATED))
+        telling, fitting = (
+            np.bincount(gene[chosen], minlength=len(index.gene_starts))
+            for chosen in (tells, tells & (kinship > 0))
+        )
+        return telling, fitting
+
     def share_sites(self, private_keys: np.ndarray, index: GeneIndex) -> np.ndarray:
         """For the junctions of genes with introns: whether each has an annotated splice site."""
+        gene, kinship = self._judged(private_keys, index)
+        return kinship[gene >= 0] > 0
+
+    def _judged(self, private_keys: np.ndarray, index: GeneIndex) -> tuple[np.ndarray, np.ndarray]:
+        """Each junction's gene, or -1 if that has no introns, and its kinship with the gene."""
         start, length = unpack(private_keys)
         bounds = index.private_starts
         has_introns = np.diff(np.searchsorted(self.of_own_gene.starts, bounds)) > 0
-        judged = has_introns[np.searchsorted(bounds, start, side="right") - 1]
-        return self.of_own_gene.kinship(start[judged], length[judged]) > 0
+        gene = np.searchsorted(bounds, start, side="right") - 1
+        return np.where(has_introns[gene], gene, -1), self.of_own_gene.kinship(start, length)
 
 
 def _distinct(values: np.ndarray) -> np.ndarray:

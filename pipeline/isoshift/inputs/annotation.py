@@ -4,10 +4,14 @@ import logging
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from isoshift.inputs.annotation_lines import feature_lines
+from isoshift.inputs.annotation_lines import Role, feature_lines, has_exon_lines
+from isoshift.inputs.circular_contigs import split_at_origins
+from isoshift.inputs.exon_geometry import is_among, join_touching, overlaps
+from isoshift.inputs.gene_assignment import assign_genes
 from isoshift.inputs.gff3 import read_gff3
 from isoshift.inputs.gtf import read_gtf
 from isoshift_cluster.storage import Location, locate
@@ -16,31 +20,38 @@ from isoshift_schemas.errors import IsoshiftError
 log = logging.getLogger("isoshift")
 
 COLUMNS = ["gene_id", "gene_name", "transcript_id", "chrom", "start", "end", "strand"]
-EXON_TYPES = ["exon", "pseudogenic_exon", "noncoding_exon"]
-EXON_PART_TYPES = ["cds", "utr", "five_prime_utr", "three_prime_utr", "5utr", "3utr"]
 # A format is known by how its attributes begin.
-FORMATS = {r"^\s*[\w.-]+=": read_gff3, r"^\W*[\w.-]+ ": read_gtf}
+FORMATS = {r"^\W*[\w.-]+ |^[\w.-]+$": read_gtf, r"^\s*[\w.-]+=": read_gff3}
 
 
 def read_annotation(location: Location) -> pd.DataFrame:
     """A row an exon of a transcript, 1-based and inclusive. A gene has one contig and strand."""
     path = locate(location)
-    exons = _read(path, EXON_TYPES)
-    if exons.empty:
-        exons = _read(path, EXON_PART_TYPES)
-        if exons.empty:
-            raise IsoshiftError(f"{path}: no exon lines; give a GTF or GFF3 file of genes")
-        log.warning("%s has no exon lines, so its CDS and UTR lines stand for exons", path)
-    exons["gene_id"] = _gene_ids(exons, path)
-    exons["transcript_id"] = exons["transcript_id"].fillna(exons["gene_id"])
-    gene = pd.factorize(exons["gene_id"])[0]
-    names = exons["gene_name"].groupby(gene).first()
-    exons["gene_name"] = pd.Series(names.array.take(gene)).fillna(exons["gene_id"])
+    lines = _read(path)
+    is_piece = lines["role"] <= Role.EXON_PART
+    if not is_piece.any():
+        raise IsoshiftError(f"{path}: no exon lines; give a GTF or GFF3 file of genes")
+    stated, spans = _exons(lines[is_piece], path), lines[~is_piece]
+    is_circle = spans["role"] == Role.CIRCULAR_CONTIG
+    circles, spans = spans[is_circle], spans[~is_circle]
+    childless = _childless(spans, stated.drop_duplicates("transcript"))
+    # These ids are genes' beyond doubt, even where a transcript has the same.
+    declared = lines["gene_id"][(lines["role"] == Role.GENE) | lines["transcript_id"].isna()]
+    exons = assign_genes(stated, declared, childless[childless["role"] == Role.GENE], path)
+    if len(childless):
+        exons = _add_childless(exons, childless, path)
+    gene, ids = pd.factorize(exons["gene_id"])
+    names = exons["gene_name"].groupby(gene).first().set_axis(ids)
+    if names.hasnans:
+        names = names.fillna(spans.groupby("gene_id")["gene_name"].first()).fillna(ids.to_series())
+    exons = exons.assign(gene_name=names.array.take(gene))[COLUMNS].reset_index(drop=True)
     _split_loci(exons, gene, path)
-    return exons[COLUMNS].astype({name: str for name in COLUMNS if name not in ("start", "end")})
+    exons = split_at_origins(exons, circles, path)
+    return exons.astype({name: str for name in COLUMNS if name not in ("start", "end")})
 
 
-def _read(path: UPath, exon_types: list[str]) -> pd.DataFrame:
+def _read(path: UPath) -> pd.DataFrame:
+    """The columns of `COLUMNS`, each line's `role`, and an assembler's `reference` gene."""
     for block in feature_lines(path):
         sample = block["attributes"][:1000]
         votes = {
@@ -48,43 +59,108 @@ def _read(path: UPath, exon_types: list[str]) -> pd.DataFrame:
             for start, reader in FORMATS.items()
         }
         if len(sample):
-            reader = max(votes, key=votes.__getitem__)
-            return reader(path, exon_types)
-    return pd.DataFrame()
+            return max(votes, key=votes.__getitem__)(path)
+    return pd.DataFrame({"role": []})
 
 
-def _gene_ids(exons: pd.DataFrame, path: UPath) -> pd.Series:
-    """The file's gene ids; else its gene names; else transcripts, if no two are isoforms."""
-    transcript, gene = exons["transcript_id"], exons["gene_id"]
-    if gene.eq(transcript).fillna(False).all():
-        # UCSC's table browser repeats the transcript's id as the gene's.
-        if not _isoforms_apart(exons, gene):
-            return gene
-        gene = gene.where(np.zeros(len(gene), bool))
-    if not gene.hasnans:
-        return gene
-    settled = gene.fillna(exons["gene_name"]).fillna(transcript)
-    if settled.hasnans:
-        exon = exons[settled.isna()].iloc[0]
-        raise IsoshiftError(
-            f"{path}: the exon at {exon['chrom']}:{exon['start']}-{exon['end']} names no gene or "
-            "transcript; give it a gene_id, or in GFF3 a Parent"
+def _exons(pieces: pd.DataFrame, path: UPath) -> pd.DataFrame:
+    """Each transcript's exon lines, or else its CDS and UTR lines. `transcript` numbers them."""
+    if pieces["transcript_id"].hasnans:
+        pieces = _with_transcript_ids(pieces, path)
+    number = _transcript_numbers(pieces)
+    pieces, role = pieces.assign(transcript=number), pieces["role"].to_numpy()
+    needed = (role == Role.EXON) | ~has_exon_lines(number, role)
+    pieces = pieces if needed.all() else pieces[needed]
+    if (role[needed] == Role.EXON_PART).any():
+        pieces = _without_repeated_parts(pieces)
+    is_part = pieces["role"].to_numpy() == Role.EXON_PART
+    if is_part.any():
+        log.warning(
+            "%s: %d transcripts have no exon lines, such as %s; their CDS and UTR lines stand for "
+            "exons",
+            *(
+                path,
+                pieces["transcript"][is_part].nunique(),
+                pieces["transcript_id"][is_part].min(),
+            ),
         )
-    guessed = settled.eq(transcript).fillna(False) & gene.isna()
-    if pair := _isoforms_apart(exons[guessed], settled[guessed]):
-        raise IsoshiftError(
-            f"{path}: transcripts {pair[0]} and {pair[1]} share an exon, but no gene_id joins "
-            "them; use an annotation with genes, such as Ensembl's or UCSC's ncbiRefSeq.gtf.gz"
+    return join_touching(pieces, may_overlap=is_part)
+
+
+def _transcript_numbers(pieces: pd.DataFrame) -> np.ndarray:
+    """A transcript's lines mostly stand together, so only each run of them is looked up."""
+    keys = pieces[["gene_id", "transcript_id", "chrom", "strand"]]
+    begins = np.zeros(len(keys), bool)
+    begins[0] = True
+    for _, column in keys.items():
+        values = pa.array(column, pa.large_string(), from_pandas=True)
+        begins[1:] |= np.array(pc.not_equal(values[1:], values[:-1]).fill_null(True), bool)
+    numbers = keys[begins].groupby(list(keys), sort=False, dropna=False).ngroup()
+    return numbers.to_numpy()[np.cumsum(begins) - 1]
+
+
+def _without_repeated_parts(pieces: pd.DataFrame) -> pd.DataFrame:
+    """A CDS that is the child of a gene is no further transcript if the gene's exons hold it."""
+    is_exon = pieces["role"] == Role.EXON
+    parts = pieces[~is_exon & pieces["transcript_id"].eq(pieces["gene_id"]).fillna(False)]
+    exons = pieces[is_exon & is_among(pieces["gene_id"], parts["gene_id"])]
+    pairs = overlaps(parts, exons, ["gene_id", "chrom"])
+    lengths = (parts["end"] - parts["start"] + 1).to_numpy()
+    held = parts.index[pairs["ours"][pairs["bases"] == lengths[pairs["ours"]]]]
+    further = parts["transcript"].drop(index=held)
+    return pieces.drop(index=parts.index[~parts["transcript"].isin(further)])
+
+
+def _with_transcript_ids(pieces: pd.DataFrame, path: UPath) -> pd.DataFrame:
+    """The lines of a gene that name no transcript are one transcript."""
+    ids = pieces["transcript_id"].fillna(pieces["gene_id"]).fillna(pieces["gene_name"])
+    nameless = pieces[ids.isna()].sort_values("role", kind="stable")
+    if len(nameless):
+        first = nameless.iloc[0]
+        place = f"{first['chrom']}:{first['start']}-{first['end']}"
+        if first["role"] == Role.EXON or len(nameless) == len(pieces):
+            raise IsoshiftError(
+                f"{path}: the exon at {place} names no gene or transcript; give it a gene_id, or "
+                "in GFF3 a Parent"
+            )
+        log.warning(
+            "%s: %d CDS and UTR lines are left out, as they name no gene or transcript, such as %s",
+            *(path, len(nameless), place),
         )
-    return settled
+    return pieces.assign(transcript_id=ids)[ids.notna()]
 
 
-def _isoforms_apart(exons: pd.DataFrame, gene: pd.Series) -> list[str]:
-    """Two would-be genes with the same exon and further exons, if there are any."""
-    place = ["chrom", "strand", "start", "end"]
-    rows = exons[place].assign(gene=gene).drop_duplicates()
-    rows = rows[rows["gene"].duplicated(keep=False)]
-    return rows[rows.duplicated(place, keep=False)].sort_values(place)["gene"].head(2).tolist()
+def _childless(spans: pd.DataFrame, exons: pd.DataFrame) -> pd.DataFrame:
+    """The gene and transcript lines of the genes that have no exon, CDS or UTR line."""
+    for name in ("gene_id", "transcript_id"):
+        spans = spans[~is_among(spans[name], exons[name])]
+    # AUGUSTUS's transcript lines have no attributes, and its gene lines speak for them.
+    ids = spans["gene_id"].fillna(spans["transcript_id"])
+    places = spans["chrom"] + ":" + spans["start"].astype(str) + "-" + spans["end"].astype(str)
+    ids = ids.fillna(places[spans["role"] == Role.GENE])
+    return spans.assign(gene_id=ids, transcript_id=spans["transcript_id"].fillna(ids))[ids.notna()]
+
+
+def _add_childless(exons: pd.DataFrame, spans: pd.DataFrame, path: UPath) -> pd.DataFrame:
+    """A line stands for one exon, unless it could be a whole locus that masks the genes in it."""
+    spans = spans[~is_among(spans["gene_id"], exons["gene_id"])]
+    spans = spans[spans["role"] == spans.groupby("gene_id")["role"].transform("min")]
+    faulty = spans["gene_id"].isin(spans["gene_id"][spans["end"] == 0])
+    sound = spans[~faulty]
+    covering = sound["gene_id"].iloc[overlaps(sound, exons, ["chrom"])["ours"].unique()]
+    added = sound[~sound["gene_id"].isin(covering)]
+    fates = {
+        "each is taken as one exon": added["gene_id"],
+        "they are left out, as they lie over exons of other genes": covering,
+        "they are left out, as their positions or strands are faulty": spans["gene_id"][faulty],
+    }
+    for fate, ids in fates.items():
+        if len(ids):
+            log.warning(
+                "%s: %d genes have no exon, CDS or UTR line, such as %s; %s",
+                *(path, ids.nunique(), ids.min(), fate),
+            )
+    return pd.concat([exons, added], ignore_index=True)
 
 
 def _split_loci(exons: pd.DataFrame, gene: np.ndarray, path: UPath) -> None:

@@ -4,7 +4,9 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +26,29 @@ MOST_THREADS = 4
 NOT_FEATURES = ("#", "track ", "browser ")
 SEQUENCE_REGION = re.compile(rb"##sequence-region[ \t]+(\S+)[ \t]+1[ \t]+(\d{1,18})")
 EXTRA_COLUMNS = re.compile(rb"^((?:[^\t\n]*\t){8}[^\t\r\n]*)\t[^\r\n]*", re.MULTILINE)
+
+
+class Role:
+    """What a line is to a gene, from the best evidence of an exon to none.
+
+    Plain integers, since NumPy would widen a whole column to compare it with an enum.
+    """
+
+    EXON = 0
+    EXON_PART = 1
+    TRANSCRIPT = 2
+    GENE = 3
+    CIRCULAR_CONTIG = 4
+    OTHER = 5
+
+
+# Types are compared in lower case and without punctuation, so 5'-UTR is 5utr.
+TYPES = {
+    Role.EXON: r"(pseudogenic|noncoding)?exon",
+    Role.EXON_PART: r"(pseudogenic)?cds|(start|stop)codon|((five|three|5|3)(prime|p)?)?utr[53]?",
+    Role.TRANSCRIPT: r".*(rna|transcript)",
+    Role.GENE: r".*gene",
+}
 
 
 def map_blocks(path: UPath, function: Callable[[pa.Table], Result]) -> Iterator[Result]:
@@ -49,7 +74,7 @@ def feature_lines(path: UPath) -> Iterator[pa.Table]:
 def declared_lengths(path: UPath) -> dict[str, int]:
     """The contig lengths that a GFF3 file states."""
     found = (pair for block in _feature_blocks(path) for pair in SEQUENCE_REGION.findall(block))
-    return {name.decode(): int(length) for name, length in found}
+    return {unquote(name.decode()): int(length) for name, length in found}
 
 
 def _map_in_threads(path: UPath, function: Callable[[pa.Table], Result]) -> Iterator[Result]:
@@ -76,15 +101,71 @@ def _feature_blocks(path: UPath) -> Iterator[bytes]:
                 return
 
 
-def of_types(table: pa.Table, types: list[str]) -> pa.Array:
-    """Which lines are of these types, in any letter case."""
+def of_types(table: pa.Table, patterns: list[str]) -> np.ndarray:
+    return _by_type(table, lambda name: _is_type(name, "|".join(patterns)), bool)
+
+
+def with_roles(table: pa.Table) -> pa.Table:
+    return table.append_column("role", pa.array(_by_type(table, _role, np.int8)))
+
+
+def _by_type(table: pa.Table, function: Callable[[str], int], dtype: type) -> np.ndarray:
     column = table["type"].combine_chunks()
-    names = pc.utf8_trim_whitespace(pc.utf8_lower(column.dictionary))
-    return pc.is_in(names, pa.array(types)).take(column.indices)
+    values: np.ndarray = np.array([function(name) for name in column.dictionary.to_pylist()], dtype)
+    return values.take(column.indices.to_numpy())
+
+
+@cache
+def _role(name: str) -> int:
+    return next((role for role, pattern in TYPES.items() if _is_type(name, pattern)), Role.OTHER)
+
+
+def _is_type(name: str, pattern: str) -> bool:
+    return bool(re.fullmatch(pattern.replace("_", ""), re.sub(r"[\W_]", "", name.lower())))
+
+
+def group_numbers(ids: pa.Array) -> np.ndarray:
+    """A number for each distinct id, from 0 without gaps. Each missing id has one of its own."""
+    encoded = pc.dictionary_encode(ids)
+    numbers = np.array(encoded.indices.fill_null(-1), np.int64)
+    numbers[numbers < 0] = len(encoded.dictionary) + np.arange(ids.null_count)
+    return numbers
+
+
+def first_rows(group: np.ndarray) -> np.ndarray:
+    """Where each group is first met, for groups numbered without gaps."""
+    first = np.full(group.max(initial=-1) + 1, len(group))
+    np.minimum.at(first, group, np.arange(len(group)))
+    return first
+
+
+def has_exon_lines(group: np.ndarray, role: np.ndarray) -> np.ndarray:
+    return (np.bincount(group, role == Role.EXON) > 0)[group]
+
+
+def shared_value(
+    text: pa.Array, group: np.ndarray, search: Callable[[pa.Array], pa.Array]
+) -> pa.Array:
+    """For each group, what `search` finds in any of its lines. Mostly the first settles it."""
+    values = search(text.take(first_rows(group)))
+    if values.null_count:
+        rows = np.flatnonzero(np.array(values.is_null())[group])
+        return values.fill_null(first_of_groups(search(text.take(rows)), group[rows], len(values)))
+    return values
+
+
+def first_of_groups(values: pa.Array, group: np.ndarray, group_count: int) -> pa.Array:
+    """Each group's first value that is not null."""
+    rows = np.flatnonzero(np.array(values.is_valid()))
+    first = np.full(group_count, len(values))
+    np.minimum.at(first, group[rows], rows)
+    return values.take(pa.array(first, mask=first == len(values)))
 
 
 def first_capture(text: pa.Array, patterns: list[str]) -> pa.Array:
     """For each line, the `value` of the first pattern that gives one, or null."""
+    if text.null_count == len(text):
+        return text
     values = pc.utf8_trim(pc.struct_field(pc.extract_regex(text, patterns[0]), 0), '" ')
     values = pc.if_else(pc.equal(values, ""), None, values)
     if values.null_count and patterns[1:]:
@@ -94,8 +175,17 @@ def first_capture(text: pa.Array, patterns: list[str]) -> pa.Array:
     return values
 
 
-def placed(table: pa.Table, path: UPath) -> dict[str, pa.Array]:
-    """The checked chrom, start, end and strand of these lines."""
+def placed_with_roles(table: pa.Table, path: UPath) -> dict[str, pa.Array]:
+    """Gene and transcript lines are seldom needed, so a fault in one refuses no file."""
+    role = table["role"].combine_chunks()
+    return placed(table, path, role.to_numpy() > Role.EXON_PART) | {"role": role}
+
+
+def placed(
+    table: pa.Table, path: UPath, optional: np.ndarray | bool = False
+) -> dict[str, pa.Array]:
+    """The checked chrom, start, end and strand. A faulty `optional` line gets an end of 0."""
+    faulty = np.zeros(len(table), bool)
     columns = {
         name: pc.utf8_trim_whitespace(table[name].combine_chunks())
         for name in ("chrom", "start", "end", "strand")
@@ -103,7 +193,9 @@ def placed(table: pa.Table, path: UPath) -> dict[str, pa.Array]:
 
     def require(good: pa.Array, problem: str) -> None:
         if good.false_count:
-            row = pc.index(good, False).as_py()
+            faulty[~np.array(good)] = True
+            if (row := pc.index(pc.or_(good, optional), False).as_py()) < 0:
+                return
             cells = {name: column[row].as_py() for name, column in columns.items()}
             raise IsoshiftError(f"{path}, line {table['line'][row]}: {problem.format(**cells)}")
 
@@ -113,7 +205,8 @@ def placed(table: pa.Table, path: UPath) -> dict[str, pa.Array]:
             pc.and_(digits, pc.less_equal(pc.binary_length(columns[name]), 18)),
             f"{name} {{{name}!r}} is not a position; write it as a whole number",
         )
-        columns[name] = columns[name].cast(pa.int64())
+        numbers = pc.if_else(faulty, "0", columns[name]) if faulty.any() else columns[name]
+        columns[name] = numbers.cast(pa.int64())
     require(pc.greater(columns["start"], 0), "start is 0; positions count from 1")
     require(
         pc.less_equal(columns["start"], columns["end"]),
@@ -129,6 +222,8 @@ def placed(table: pa.Table, path: UPath) -> dict[str, pa.Array]:
         "strand {strand!r} is unknown; give +, - or .",
     )
     columns["strand"] = pc.if_else(pc.equal(columns["strand"], "?"), ".", columns["strand"])
+    if faulty.any():
+        columns["end"] = pc.if_else(faulty, 0, columns["end"])
     return columns
 
 

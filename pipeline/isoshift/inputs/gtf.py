@@ -1,69 +1,132 @@
-"""GTF: each exon names its own gene and transcript."""
+"""GTF: each line names its own gene and transcript."""
 
 import re
+from functools import partial
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from isoshift.inputs.annotation_lines import first_capture, map_blocks, of_types, placed
+from isoshift.inputs.annotation_lines import (
+    Role,
+    first_capture,
+    first_of_groups,
+    first_rows,
+    group_numbers,
+    has_exon_lines,
+    map_blocks,
+    placed_with_roles,
+    shared_value,
+    with_roles,
+)
 
-IDENTITIES = ["gene_id", "gene_name", "transcript_id"]
+ID_KEYS = ["gene_id", "transcript_id"]
 SLACK = 10
-"""Characters by which ids may be longer than the first line's and still be read quickly."""
+"""Characters by which ids may be longer than the first exon's and still be read quickly."""
 NAME_KEYS = ["gene_name", "gene_symbol", "gene", "ref_gene_name"]
+BEFORE_A_KEY = r'^(?:[^"]|"[^"]*")*?(?:^|;|"[^"]*") *'
+"""Passes over quoted values whole, so that no word in one is taken for a key."""
+NEIGHBOUR_CLASSES = r'class_code "[ipsxy]"'
+"""With these, gffcompare names a reference gene that the transcript is no isoform of."""
 
 
-def read_gtf(path: UPath, exon_types: list[str]) -> pd.DataFrame:
-    """A row an exon. Ids and names that the file does not give are missing."""
-
-    def read_block(block: pa.Table) -> tuple[pa.Table, pa.Table]:
-        lines = block.filter(of_types(block, exon_types))
-        exons = pa.table({**placed(lines, path), **_identities(lines)})
-        if len(exons) and not exons["gene_id"].null_count and not exons["gene_name"].null_count:
-            return exons, exons.select(IDENTITIES)[:0]
-        parents = block.filter(of_types(block, ["gene", "transcript", "mrna"]))
-        return exons, pa.table(_identities(parents))
-
-    tables = zip(*map_blocks(path, read_block), strict=True)
-    exons, parents = (pa.concat_tables(pieces).to_pandas() for pieces in tables)
-    _inherit(exons, parents)
-    return exons
+def read_gtf(path: UPath) -> pd.DataFrame:
+    """The lines that describe genes. Ids and names that the file does not give are missing."""
+    blocks = map_blocks(path, lambda block: _read_block(with_roles(block), path))
+    lines = pa.concat_tables(blocks).to_pandas()
+    if lines["gene_id"].hasnans:
+        # Some writers give a gene's id on its transcript lines only.
+        known = lines[ID_KEYS].dropna().drop_duplicates("transcript_id").set_index("transcript_id")
+        lines["gene_id"] = lines["gene_id"].fillna(
+            known["gene_id"].reindex(lines["transcript_id"]).set_axis(lines.index)
+        )
+    return lines
 
 
-def _identities(lines: pa.Table) -> dict[str, pa.Array]:
-    text = lines["attributes"].combine_chunks()
-    gene_id, transcript_id = _leading_ids(text)
-    # A gene's lines mostly stand together, and its name is needed once.
-    runs = pc.run_end_encode(gene_id.fill_null(text) if gene_id.null_count else gene_id)
-    names = _attribute(text.take(pc.subtract(runs.run_ends, 1)), NAME_KEYS)
-    return dict(zip(IDENTITIES, (gene_id, _spread(names, runs), transcript_id), strict=True))
+def _read_block(block: pa.Table, path: UPath) -> pa.Table:
+    text, role = block["attributes"].combine_chunks(), block["role"].to_numpy()
+    if pc.any(pc.starts_with(text, '"')).as_py():
+        # A spreadsheet quotes the whole column, and doubles the quotes in it.
+        text = pc.replace_substring(pc.replace_substring_regex(text, '^"(.*)"$', r"\1"), '""', '"')
+    heads, run = _ids(text, role)
+    gene, transcript = map(group_numbers, heads)
+    gene, transcript = gene[run], pd.factorize(gene * len(gene) + transcript)[0][run]
+    # Most CDS, UTR and transcript lines can go at once, as their exon lines are close by.
+    needed = (role == Role.EXON) | (role == Role.GENE) | ~has_exon_lines(transcript, role)
+    needed &= role != Role.OTHER
+    gene_id, transcript_id = (ids.take(run[needed]) for ids in heads)
+    reference = pa.nulls(len(gene_id), pa.string())
+    # Ensembl's genes are no assembler's, which spares the largest files a search.
+    if not pc.all(pc.starts_with(heads[0], "ENS")).as_py():
+        reference = _reference_genes(text, transcript, role).take(transcript[needed])
+    # Cuffmerge and gffcompare tell the reference genes of their loci by name alone.
+    by_name = pc.starts_with(heads[0], "XLOC_")
+    named = transcript if reference.null_count < len(reference) or by_name.true_count else gene
+    name = shared_value(text, named, partial(_attribute, keys=NAME_KEYS)).take(named[needed])
+    if by_name.true_count:
+        reference = reference.fill_null(pc.if_else(by_name.take(run[needed]), name, None))
+    return pa.table(
+        {
+            **placed_with_roles(block.drop_columns("attributes").filter(needed), path),
+            "gene_id": gene_id,
+            "gene_name": name,
+            "transcript_id": transcript_id,
+            "reference": reference,
+        }
+    )
 
 
-def _leading_ids(text: pa.Array) -> list[pa.Array]:
-    """A transcript's lines mostly begin alike, so only each run of beginnings is searched."""
-    keys = ["gene_id", "transcript_id"]
-    if len(text) and (usual := re.match(r'.*?\btranscript_id "[^"]*"', text[0].as_py())):
-        runs = pc.run_end_encode(pc.binary_slice(text.view(pa.binary()), 0, usual.end() + SLACK))
-        heads = runs.values.view(pa.string())
-        ids = [first_capture(heads, [rf'(?:^|; ){key} "(?P<value>[^"]*)"']) for key in keys]
-        if not any(values.null_count for values in ids):
-            return [_spread(values, runs) for values in ids]
-    return [_attribute(text, [key]) for key in keys]
+def _ids(text: pa.Array, role: np.ndarray) -> tuple[list[pa.Array], np.ndarray]:
+    """The gene and transcript ids of each run of lines that share them, and each line's run.
+
+    A transcript's lines mostly begin alike, so only each run of beginnings is searched.
+    """
+    example = text[int(role.argmin())].as_py() if len(text) else ""
+    ends = [found.end() for found in re.finditer(r'\b(gene|transcript)_id "[^"]*"', example)]
+    width = max(ends[:2], default=0) + SLACK
+    runs = pc.run_end_encode(pc.binary_slice(text.view(pa.binary()), 0, width))
+    run = np.repeat(np.arange(len(runs.values)), np.diff(runs.run_ends, prepend=0))
+    heads = runs.values.view(pa.string())
+    ids = [first_capture(heads, [rf'(?:^|; ){key} "(?P<value>[^"]*)"']) for key in ID_KEYS]
+    lacks_gene, lacks_transcript = (np.array(each.is_null())[run] for each in ids)
+    unread = (lacks_gene | lacks_transcript & (role != Role.GENE)) & (role != Role.OTHER)
+    if not unread.any():
+        return ids, run
+    rest = text.filter(unread)
+    genes, transcripts = (_attribute(rest, [key]) for key in ID_KEYS)
+    # AUGUSTUS writes the id alone on its gene lines.
+    alone = first_capture(
+        pc.if_else(role[unread] == Role.GENE, rest, None), [r"^(?P<value>\w\S*)$"]
+    )
+    found = genes.fill_null(alone), transcripts
+    run[unread] = len(heads) + np.arange(len(rest))
+    run, used = pd.factorize(run)
+    return [pa.concat_arrays(pair).take(used) for pair in zip(ids, found, strict=True)], run
 
 
-def _spread(values: pa.Array, runs: pa.RunEndEncodedArray) -> pa.Array:
-    return pc.run_end_decode(pa.RunEndEncodedArray.from_arrays(runs.run_ends, values))
+def _reference_genes(text: pa.Array, transcript: np.ndarray, role: np.ndarray) -> pa.Array:
+    """Each transcript's `ref_gene_id`, from its transcript line or its first line."""
+    firsts = first_rows(transcript)
+    rows = np.union1d(firsts, np.flatnonzero(role == Role.TRANSCRIPT))
+    lines = text.take(rows)
+    found = _attribute(lines, ["ref_gene_id"])
+    if found.null_count < len(found):
+        found = pc.if_else(pc.match_substring_regex(lines, NEIGHBOUR_CLASSES), None, found)
+    return first_of_groups(found, transcript[rows], len(firsts))
 
 
 def _attribute(text: pa.Array, keys: list[str]) -> pa.Array:
-    return first_capture(text, [rf'(?:^|[; "]){key} +(?P<value>"+[^"]*"|[^;]*)' for key in keys])
-
-
-def _inherit(exons: pd.DataFrame, parents: pd.DataFrame) -> None:
-    """Some writers give a gene's id or name on its gene and transcript lines only."""
-    for key, column in (("transcript_id", "gene_id"), ("gene_id", "gene_name")):
-        known = parents[[key, column]].dropna().drop_duplicates(key).set_index(key)[column]
-        if len(known):
-            exons[column] = exons[column].fillna(exons[key].map(known))
+    """The first of these attributes that each line has. The slow exact search comes last."""
+    values = pa.nulls(len(text), pa.string())
+    for key in keys:
+        if values.null_count:
+            says = pc.match_substring_regex(pc.if_else(values.is_null(), text, None), f"{key} ")
+            says = says.fill_null(False)
+            patterns = [
+                rf'(?:^|; ){key} "(?P<value>[^";][^"]*)"',
+                rf'{BEFORE_A_KEY}{key} +(?P<value>"[^"]*"|[^;]*)',
+            ]
+            values = pc.replace_with_mask(values, says, first_capture(text.filter(says), patterns))
+    return values
