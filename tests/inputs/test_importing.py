@@ -291,6 +291,8 @@ OF_GENES = {"q.sf": "Name\tNumReads\nHOST\t5\nG1\t7\n"}
         (tools.star() | tools.junc(), {}, "sample 'A1' is in"),
         (tools.star() | tools.rmats(), {}, "counts rMATS events, but"),
         (tools.star(), {"gene_map": TX2GENE}, "--gene-map is for transcripts"),
+        ({"a.junc": "1 five 9 . 3 +\n1 5 19 . 2 +\n"}, {}, "line 1: 'five'"),
+        ({"a.gtf": GTF.replace("exon", "transcript", 1)}, {}, "has 9 columns and no header"),
         ({"a.junc": "1 5 9 . x +\n1 5 19 . 2 +\n"}, {}, "line 1: 'x'"),
         ({"a.bed": "1 5 90 t 0 + 5 90 0 3 1,2,3 0,9,82\n"}, {}, "not a junction's two anchors"),
         ({"JC.txt": SKIPPED_EXONS, "JCEC.txt": SKIPPED_EXONS}, {}, "either the JC or the JCEC"),

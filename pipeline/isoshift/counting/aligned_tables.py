@@ -37,7 +37,7 @@ class _Panel:
         counts = np.empty((len(self.samples), len(rows)), np.int32)
         first_row = 0
         for number in self.pieces:
-            piece = self.spill[number]
+            piece = self.spill.view(number)
             length = piece.shape[1]
             inside = np.flatnonzero((rows >= first_row) & (rows < first_row + length))
             counts[:, _as_slice(inside)] = piece[:, _as_slice(rows[inside] - first_row)]

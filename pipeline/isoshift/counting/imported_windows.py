@@ -55,7 +55,9 @@ def _in_overlapping_genes(windows: pd.DataFrame) -> np.ndarray:
 
 def _parse_labels(labels: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each label's kind, its region's place in the gene, and its place in the region."""
-    parts = labels.str.extract(LABEL)
+    parts = (
+        labels[labels.str.contains("_win", regex=False)].str.extract(LABEL).reindex(labels.index)
+    )
     kind = parts["flank"].fillna(parts["body"]).fillna("feature")
     number, step = (parts[name].fillna("0").astype(np.int64) for name in ("number", "step"))
     region = np.select(

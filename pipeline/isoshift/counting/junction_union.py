@@ -37,29 +37,32 @@ def unite_junctions(
     samples = distinct_samples(list(tables.items()))
     extents = np.zeros(len(numbers), np.int32)
     for _, number, _ in stored:
-        np.maximum.at(extents, spill[number][0], spill[number][2])
+        contig, _, end, _ = spill.load(number)
+        np.maximum.at(extents, contig, end)
     axis = GenomeAxis(dict(zip(numbers, extents.tolist(), strict=True)))
 
     def keys_of(number: int) -> np.ndarray:
-        contig, start, end, strand = spill[number].astype(np.int64)
+        contig, start, end, strand = spill.load(number).astype(np.int64)
         keys = pack(axis.bounds[contig] + start - 1, end - start + 1)
         return keys.astype(np.uint64) << STRAND_BITS | strand.astype(np.uint64)
 
     keys, reads = _sum_all(
-        (keys_of(places), spill[counts].sum(axis=0)) for _, places, counts in stored
+        (keys_of(places), spill.load(counts).sum(axis=0)) for _, places, counts in stored
     )
     kept, row_of_key = np.unique(_stranded_twins(keys, reads), return_inverse=True)
     features = _features(keys[kept], axis).assign(reads=np.bincount(row_of_key, reads))
     sorted_pieces = []
-    for names, places, counts in stored:
-        rows, values = sum_by_key(row_of_key[keys.searchsorted(keys_of(places))], spill[counts].T)
+    for names, number, counts in stored:
+        rows, values = sum_by_key(
+            row_of_key[keys.searchsorted(keys_of(number))], spill.load(counts).T
+        )
         sorted_pieces.append((samples.index(names[0]), spill.add(np.vstack([rows, values.T]))))
 
     def read(wanted: np.ndarray) -> np.ndarray:
         rows, back = np.unique(wanted.astype(np.int32), return_inverse=True)
         counts = np.zeros((len(samples), len(rows)), np.int32)
         for first_sample, number in sorted_pieces:
-            piece = spill[number]
+            piece = spill.view(number)
             piece = piece[
                 :, piece[0].searchsorted(rows[0]) : piece[0].searchsorted(rows[-1], "right")
             ]

@@ -39,7 +39,14 @@ class Spill:
         self.file.write(np.ascontiguousarray(values, np.int32).data)
         return len(self.places) - 1
 
-    def __getitem__(self, number: int) -> np.ndarray:
+    def load(self, number: int) -> np.ndarray:
+        """A copy, which leaves nothing in memory once it is dropped."""
+        first, shape = self.places[number]
+        self.file.seek(4 * first)
+        return np.frombuffer(self.file.read(4 * shape[0] * shape[1]), np.int32).reshape(shape)
+
+    def view(self, number: int) -> np.ndarray:
+        """For reading a small part at a time."""
         first, shape = self.places[number]
         last = first + shape[0] * shape[1]
         if last > len(self.cells):

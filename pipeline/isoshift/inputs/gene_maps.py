@@ -51,7 +51,8 @@ def genes_in_table(
     others = [name for name in table if name != own]
     gene = next((name for name in GENE_COLUMNS + NAME_COLUMNS if name in table), others[0])
     pairs = table.dropna(subset=[own, gene]).drop_duplicates([own, gene], ignore_index=True)
-    if own == gene or pairs[own].nunique() < pairs[gene].nunique():
+    is_coarser = gene not in GENE_COLUMNS and pairs[own].nunique() < pairs[gene].nunique()
+    if own in GENE_COLUMNS + NAME_COLUMNS or is_coarser:
         raise IsoshiftError(
             f"{path}: ids such as {ids.iloc[0]!r} are its genes, and whole genes show no "
             "isoforms; give the file that has a row for each transcript"

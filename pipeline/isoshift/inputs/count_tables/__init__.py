@@ -40,8 +40,8 @@ def read_count_tables(paths: Sequence[UPath]) -> Iterator[CountRows]:
         lines = first_lines(path)
         if not (reader := next((each for each in FORMATS if each.recognises(lines)), None)):
             raise IsoshiftError(
-                f"{path}: {describe(lines)}, which is no count table that import knows; give "
-                "one that `isoshift import --help` lists, or the columns gene_id and feature_id"
+                f"{path}: {describe(lines)}; give a count table of a kind that `isoshift import "
+                "--help` lists, or one with the columns gene_id and feature_id"
             )
         piece = None
         for piece in reader.read(path, name):

@@ -37,7 +37,11 @@ TOTALS = r"_.*|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_uniq
 def recognises(lines: list[str]) -> bool:
     if re.search("feature.?id", "".join(lines), re.IGNORECASE):
         return False
-    return mostly(PART_ROW, lines) or (mostly(ANY_ROW, lines) and not _header(lines))
+    if mostly(PART_ROW, lines):
+        return True
+    # Whole genes' counts are taken in too, so that they are refused for the right reason.
+    ids = [row.partition(" ")[0] for row in spaced(lines)]
+    return len(set(ids)) == len(ids) and mostly(ANY_ROW, lines) and not _header(lines)
 
 
 def read(path: UPath, name: str) -> Iterator[CountRows]:

@@ -9,8 +9,14 @@ import pandas as pd
 from upath import UPath
 
 from isoshift.inputs.cells import numbers
-from isoshift.inputs.count_tables.rows import PIECE_BYTES, CountRows, Form, checked, mostly
-from isoshift.inputs.tables import first_lines, read_pieces
+from isoshift.inputs.count_tables.rows import (
+    CountRows,
+    Form,
+    checked,
+    mostly,
+    read_intervals,
+)
+from isoshift.inputs.tables import first_lines
 from isoshift_schemas.errors import IsoshiftError
 
 BED6 = ["chrom", "start", "end", "name", "score", "strand"]
@@ -25,14 +31,7 @@ def recognises(lines: list[str]) -> bool:
 
 def read(path: UPath, name: str) -> Iterator[CountRows]:
     names = BED12 if mostly(ROW12, first_lines(path)) else BED6
-    pieces = read_pieces(
-        path,
-        ["chrom", "strand", "sizes"],
-        is_header=lambda cells: len(cells) >= len(names) and cells[1].isdigit(),
-        other_columns_are_numbers=True,
-        piece_bytes=PIECE_BYTES,
-        names=names,
-    )
+    pieces = read_intervals(path, names, ["chrom", "strand", "sizes"])
     return checked((_split(piece, name, path) for piece in pieces), path, Form.JUNCTIONS)
 
 

@@ -14,10 +14,12 @@ KNOWN = ["gene_id", "feature_id", "gene_name", "chrom", "start", "end", "strand"
 CONTIG_NAMES = ["chr", "chromosome", "seqnames"]
 # These would otherwise pass for samples.
 IGNORED = ["length", "width", "kind", "masked"]
+# In a GTF, a value and a semicolon follow.
+ID_COLUMN = re.compile(r'\b(gene|feature)[ ._-]+id\b(?!=| +"[^"]*";)', re.IGNORECASE)
 
 
 def recognises(lines: list[str]) -> bool:
-    return bool(re.search(r"\b(gene|feature)[ ._-]id\b", "".join(lines), re.IGNORECASE))
+    return bool(ID_COLUMN.search("".join(lines)))
 
 
 def read(path: UPath, name: str) -> Iterator[CountRows]:

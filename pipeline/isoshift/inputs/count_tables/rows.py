@@ -12,7 +12,7 @@ from upath import UPath
 
 from isoshift.inputs.cells import is_prose, numbers
 from isoshift.inputs.sample_sheet import refuse_too_many_samples
-from isoshift.inputs.tables import first_lines
+from isoshift.inputs.tables import first_lines, read_pieces
 from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
@@ -100,6 +100,23 @@ def mostly(pattern: str, lines: list[str]) -> bool:
     return any(fits) and 2 * sum(fits) > len(fits) - min(fits.index(True), TITLE_LINES)
 
 
+def read_intervals(path: UPath, names: list[str], text: list[str]) -> Iterator[pd.DataFrame]:
+    """A file without a header, whose rows begin with a contig, a start and an end."""
+
+    def is_row(cells: list[str]) -> bool:
+        """A first row with a bad position must be refused, not passed over as a title."""
+        return len(cells) >= len(names) and any(cell.isdigit() for cell in cells[1:3])
+
+    return read_pieces(
+        path,
+        text,
+        is_header=is_row,
+        other_columns_are_numbers=True,
+        piece_bytes=PIECE_BYTES,
+        names=names,
+    )
+
+
 def require_columns(piece: pd.DataFrame, names: Iterable[str], path: UPath, remedy: str) -> None:
     if absent := [name for name in names if name not in piece]:
         raise IsoshiftError(f"{path}: no column named {absent[0]}; {remedy}")
@@ -166,6 +183,11 @@ def _counts(column: pd.Series, path: UPath) -> np.ndarray:
     return values
 
 
+def _strands(cells: pd.Series) -> pd.Series:
+    codes, spellings = pd.factorize(cells, use_na_sentinel=False)
+    return pd.Series(spellings.map(STRANDS).take(codes), cells.index)
+
+
 def _features(text: pd.DataFrame, path: UPath, form: Form) -> pd.DataFrame:
     def require(good: pd.Series, problem: str) -> None:
         if not good.all():
@@ -186,6 +208,6 @@ def _features(text: pd.DataFrame, path: UPath, form: Form) -> pd.DataFrame:
         (features["start"] <= features["end"]) & ((features["start"] > 0) | (features["end"] == 0)),
         "start and end are no interval; count from 1 and give the lower one first",
     )
-    features["strand"] = text["strand"].map(STRANDS) if "strand" in text else ""
+    features["strand"] = _strands(text["strand"]) if "strand" in text else ""
     require(features["strand"].notna(), "unknown strand; give +, - or .")
     return features.assign(is_exon=text.get("is_exon", False))

@@ -5,8 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 from upath import UPath
 
-from isoshift.inputs.count_tables.rows import PIECE_BYTES, CountRows, Form, checked, mostly
-from isoshift.inputs.tables import read_pieces
+from isoshift.inputs.count_tables.rows import (
+    CountRows,
+    Form,
+    checked,
+    mostly,
+    read_intervals,
+)
 
 NAMES = ["chrom", "start", "end", "strand", "motif", "annotated", "unique", "multiple", "overhang"]
 ROW = r"\S+ [1-9]\d* [1-9]\d+ [012] [0-6] [01] \S+ \d+ \d+"
@@ -18,14 +23,7 @@ def recognises(lines: list[str]) -> bool:
 
 
 def read(path: UPath, name: str) -> Iterator[CountRows]:
-    pieces = read_pieces(
-        path,
-        ["chrom", "strand"],
-        is_header=lambda cells: len(cells) >= len(NAMES) and cells[1].isdigit(),
-        other_columns_are_numbers=True,
-        piece_bytes=PIECE_BYTES,
-        names=NAMES,
-    )
+    pieces = read_intervals(path, NAMES, ["chrom", "strand"])
     return checked((_split(piece, name) for piece in pieces), path, Form.JUNCTIONS)
 
 

@@ -64,7 +64,8 @@ def _header(lines: list[str]) -> list[str]:
     rows = [cells for cells in usual_rows(lines) if any(cells)]
     for cells in rows[:TITLE_LINES]:
         keys = set(map(column_key, cells))
-        if {"gene_id", "feature_id"} <= keys:
+        # A GTF's lines say "transcript" too, beside a strand.
+        if {"gene_id", "feature_id"} <= keys or not {*"+-."}.isdisjoint(cells):
             break
         is_unnamed = not cells[0] or (len(cells) > 1 and len(cells) == len(rows[-1]) - 1)
         if not keys.isdisjoint(IDS) or (is_unnamed and "gene_id" not in keys):
