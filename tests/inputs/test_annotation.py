@@ -47,6 +47,7 @@ SAME = {
     + line("protein", "ID=t-Protein;Derives_from=t")
     + line("CDS", "Parent=t,t-Protein", 12, 20),
     "a CDS beside the mRNA": GFF3 + line("CDS", "ID=c;Parent=g", 12, 20),
+    "gff3 without parents": two_exons("ID=e;gene_id=g;transcript_id=t;gene_name=N%3B1", "CDS"),
     "sgd": GFF3.replace("exon", "CDS") + line("five_prime_UTR_intron", "Parent=t", 1, 9),
     "children first": "".join(reversed(GFF3.splitlines(keepends=True))),
     "fasta section": "##gff-version 3\n" + GFF3 + "###\n##FASTA\n>1\nACGT\n",

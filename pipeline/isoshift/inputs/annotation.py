@@ -21,7 +21,7 @@ log = logging.getLogger("isoshift")
 
 COLUMNS = ["gene_id", "gene_name", "transcript_id", "chrom", "start", "end", "strand"]
 # A format is known by how its attributes begin.
-FORMATS = {r"^\W*[\w.-]+ |^[\w.-]+$": read_gtf, r"^\s*[\w.-]+=": read_gff3}
+FORMATS = {r"^\s*[\w.-]+=": read_gff3, r"^\W*[\w.-]+ |^\w[\w.-]*$": read_gtf}
 
 
 def read_annotation(location: Location) -> pd.DataFrame:
@@ -31,7 +31,7 @@ def read_annotation(location: Location) -> pd.DataFrame:
     is_piece = lines["role"] <= Role.EXON_PART
     if not is_piece.any():
         raise IsoshiftError(f"{path}: no exon lines; give a GTF or GFF3 file of genes")
-    stated, spans = _exons(lines[is_piece], path), lines[~is_piece]
+    stated, spans = _exons(lines, path), lines[~is_piece]
     is_circle = spans["role"] == Role.CIRCULAR_CONTIG
     circles, spans = spans[is_circle], spans[~is_circle]
     childless = _childless(spans, stated.drop_duplicates("transcript"))
@@ -63,14 +63,15 @@ def _read(path: UPath) -> pd.DataFrame:
     return pd.DataFrame({"role": []})
 
 
-def _exons(pieces: pd.DataFrame, path: UPath) -> pd.DataFrame:
+def _exons(lines: pd.DataFrame, path: UPath) -> pd.DataFrame:
     """Each transcript's exon lines, or else its CDS and UTR lines. `transcript` numbers them."""
-    if pieces["transcript_id"].hasnans:
-        pieces = _with_transcript_ids(pieces, path)
-    number = _transcript_numbers(pieces)
-    pieces, role = pieces.assign(transcript=number), pieces["role"].to_numpy()
-    needed = (role == Role.EXON) | ~has_exon_lines(number, role)
-    pieces = pieces if needed.all() else pieces[needed]
+    role = lines["role"].to_numpy()
+    is_piece = role <= Role.EXON_PART
+    if lines["transcript_id"].isna()[is_piece].any():
+        return _exons(_with_transcript_ids(lines[is_piece], path), path)
+    number = _transcript_numbers(lines)
+    needed = (role == Role.EXON) | is_piece & ~has_exon_lines(number, role)
+    pieces = lines.assign(transcript=number)[needed]
     if (role[needed] == Role.EXON_PART).any():
         pieces = _without_repeated_parts(pieces)
     is_part = pieces["role"].to_numpy() == Role.EXON_PART
@@ -87,9 +88,9 @@ def _exons(pieces: pd.DataFrame, path: UPath) -> pd.DataFrame:
     return join_touching(pieces, may_overlap=is_part)
 
 
-def _transcript_numbers(pieces: pd.DataFrame) -> np.ndarray:
+def _transcript_numbers(lines: pd.DataFrame) -> np.ndarray:
     """A transcript's lines mostly stand together, so only each run of them is looked up."""
-    keys = pieces[["gene_id", "transcript_id", "chrom", "strand"]]
+    keys = lines[["gene_id", "transcript_id", "chrom", "strand"]]
     begins = np.zeros(len(keys), bool)
     begins[0] = True
     for _, column in keys.items():

@@ -101,6 +101,12 @@ def _feature_blocks(path: UPath) -> Iterator[bytes]:
                 return
 
 
+def column_of(table: pa.Table, name: str) -> pa.Array:
+    """Without the copy that `combine_chunks` makes even of one chunk."""
+    column = table[name]
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
 def of_types(table: pa.Table, patterns: list[str]) -> np.ndarray:
     return _by_type(table, lambda name: _is_type(name, "|".join(patterns)), bool)
 
@@ -110,7 +116,7 @@ def with_roles(table: pa.Table) -> pa.Table:
 
 
 def _by_type(table: pa.Table, function: Callable[[str], int], dtype: type) -> np.ndarray:
-    column = table["type"].combine_chunks()
+    column = column_of(table, "type")
     values: np.ndarray = np.array([function(name) for name in column.dictionary.to_pylist()], dtype)
     return values.take(column.indices.to_numpy())
 
@@ -177,7 +183,7 @@ def first_capture(text: pa.Array, patterns: list[str]) -> pa.Array:
 
 def placed_with_roles(table: pa.Table, path: UPath) -> dict[str, pa.Array]:
     """Gene and transcript lines are seldom needed, so a fault in one refuses no file."""
-    role = table["role"].combine_chunks()
+    role = column_of(table, "role")
     return placed(table, path, role.to_numpy() > Role.EXON_PART) | {"role": role}
 
 
@@ -187,7 +193,7 @@ def placed(
     """The checked chrom, start, end and strand. A faulty `optional` line gets an end of 0."""
     faulty = np.zeros(len(table), bool)
     columns = {
-        name: pc.utf8_trim_whitespace(table[name].combine_chunks())
+        name: pc.utf8_trim_whitespace(column_of(table, name))
         for name in ("chrom", "start", "end", "strand")
     }
 

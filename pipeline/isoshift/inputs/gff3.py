@@ -11,6 +11,7 @@ from upath import UPath
 
 from isoshift.inputs.annotation_lines import (
     Role,
+    column_of,
     first_capture,
     group_numbers,
     has_exon_lines,
@@ -79,21 +80,23 @@ def read_gff3(path: UPath) -> pd.DataFrame:
 
 def _pieces(lines: pa.Table, path: UPath) -> pa.Table:
     """Exon, CDS and UTR lines, once for each parent, with what they say of their gene."""
-    text, role = lines["attributes"].combine_chunks(), lines["role"].to_numpy()
+    text, role = column_of(lines, "attributes"), lines["role"].to_numpy()
     parent = _attribute(text, ["Parent"])
     group = group_numbers(parent)
     name = shared_value(text, group, partial(_attribute, keys=NAME_KEYS))
     # Most CDS and UTR lines can go at once, as their exon lines are close by.
     needed = (role == Role.EXON) | ~has_exon_lines(group, role)
     lines, text, parent = (each.filter(needed) for each in (lines, text, parent))
-    # Prokka and Prodigal write a gene as one CDS line.
-    is_part = role[needed] == Role.EXON_PART
-    whole = pc.if_else(pc.and_(parent.is_null(), is_part), text, None)
+    gene_id = _attribute(text, GENE_KEYS[:1])
+    # Prokka and Prodigal write a gene as one CDS line. A parent's ids overrule all of these.
+    whole = pc.if_else(pc.and_(gene_id.is_null(), role[needed] == Role.EXON_PART), text, None)
+    locus_tag = _attribute(pc.if_else(parent.is_null(), whole, None), ["locus_tag"])
+    stated = _attribute(pc.if_else(parent.is_null(), text, None), ["transcript_id"])
     pieces = {
         **placed_with_roles(lines, path),
-        "gene_id": _attribute(text, GENE_KEYS[:1]).fill_null(_attribute(whole, ["locus_tag"])),
+        "gene_id": gene_id.fill_null(locus_tag),
         "gene_name": name.take(group[needed]),
-        "transcript_id": _attribute(pc.if_else(is_part, text, None), ["ID"]),
+        "transcript_id": stated.fill_null(_attribute(whole, ["ID"])),
     }
     parents = pc.split_pattern(parent.fill_null(""), ",")
     parent = pc.utf8_trim_whitespace(parents.flatten())
@@ -113,7 +116,7 @@ def _spans(lines: pa.Table, ids: pa.ChunkedArray, path: UPath) -> pa.Table:
 
 
 def _features(lines: pa.Table) -> pa.Table:
-    text = lines["attributes"].combine_chunks()
+    text = column_of(lines, "attributes")
     proteins = pc.if_else(of_types(lines, ["protein", "polypeptide"]), text, None)
     return pa.table(
         {

@@ -11,6 +11,7 @@ from upath import UPath
 
 from isoshift.inputs.annotation_lines import (
     Role,
+    column_of,
     first_capture,
     first_of_groups,
     first_rows,
@@ -23,6 +24,7 @@ from isoshift.inputs.annotation_lines import (
 )
 
 ID_KEYS = ["gene_id", "transcript_id"]
+LEADING_KEYS = [["^gene_id", "; gene_id"], ["; transcript_id", "^transcript_id"]]
 SLACK = 10
 """Characters by which ids may be longer than the first exon's and still be read quickly."""
 NAME_KEYS = ["gene_name", "gene_symbol", "gene", "ref_gene_name"]
@@ -46,17 +48,17 @@ def read_gtf(path: UPath) -> pd.DataFrame:
 
 
 def _read_block(block: pa.Table, path: UPath) -> pa.Table:
-    text, role = block["attributes"].combine_chunks(), block["role"].to_numpy()
+    text, role = column_of(block, "attributes"), block["role"].to_numpy()
     if pc.any(pc.starts_with(text, '"')).as_py():
         # A spreadsheet quotes the whole column, and doubles the quotes in it.
         text = pc.replace_substring(pc.replace_substring_regex(text, '^"(.*)"$', r"\1"), '""', '"')
-    heads, run = _ids(text, role)
+    heads, batch = _ids(text, role)
     gene, transcript = map(group_numbers, heads)
-    gene, transcript = gene[run], pd.factorize(gene * len(gene) + transcript)[0][run]
+    gene, transcript = gene[batch], pd.factorize(gene * len(gene) + transcript)[0][batch]
     # Most CDS, UTR and transcript lines can go at once, as their exon lines are close by.
     needed = (role == Role.EXON) | (role == Role.GENE) | ~has_exon_lines(transcript, role)
     needed &= role != Role.OTHER
-    gene_id, transcript_id = (ids.take(run[needed]) for ids in heads)
+    gene_id, transcript_id = (ids.take(batch[needed]) for ids in heads)
     reference = pa.nulls(len(gene_id), pa.string())
     # Ensembl's genes are no assembler's, which spares the largest files a search.
     if not pc.all(pc.starts_with(heads[0], "ENS")).as_py():
@@ -66,7 +68,7 @@ def _read_block(block: pa.Table, path: UPath) -> pa.Table:
     named = transcript if reference.null_count < len(reference) or by_name.true_count else gene
     name = shared_value(text, named, partial(_attribute, keys=NAME_KEYS)).take(named[needed])
     if by_name.true_count:
-        reference = reference.fill_null(pc.if_else(by_name.take(run[needed]), name, None))
+        reference = reference.fill_null(pc.if_else(by_name.take(batch[needed]), name, None))
     return pa.table(
         {
             **placed_with_roles(block.drop_columns("attributes").filter(needed), path),
@@ -79,21 +81,23 @@ def _read_block(block: pa.Table, path: UPath) -> pa.Table:
 
 
 def _ids(text: pa.Array, role: np.ndarray) -> tuple[list[pa.Array], np.ndarray]:
-    """The gene and transcript ids of each run of lines that share them, and each line's run.
+    """The gene and transcript ids of each batch of lines that begin alike, and each line's batch.
 
-    A transcript's lines mostly begin alike, so only each run of beginnings is searched.
+    A transcript's lines mostly begin alike, so each distinct beginning is searched once.
     """
     example = text[int(role.argmin())].as_py() if len(text) else ""
     ends = [found.end() for found in re.finditer(r'\b(gene|transcript)_id "[^"]*"', example)]
     width = max(ends[:2], default=0) + SLACK
     runs = pc.run_end_encode(pc.binary_slice(text.view(pa.binary()), 0, width))
-    run = np.repeat(np.arange(len(runs.values)), np.diff(runs.run_ends, prepend=0))
-    heads = runs.values.view(pa.string())
-    ids = [first_capture(heads, [rf'(?:^|; ){key} "(?P<value>[^"]*)"']) for key in ID_KEYS]
-    lacks_gene, lacks_transcript = (np.array(each.is_null())[run] for each in ids)
+    distinct = pc.dictionary_encode(runs.values)
+    batch = np.repeat(distinct.indices.to_numpy(), np.diff(runs.run_ends, prepend=0))
+    heads = distinct.dictionary.view(pa.string())
+    quoted = ' "(?P<value>[^"]*)"'
+    ids = [first_capture(heads, [key + quoted for key in keys]) for keys in LEADING_KEYS]
+    lacks_gene, lacks_transcript = (np.array(each.is_null())[batch] for each in ids)
     unread = (lacks_gene | lacks_transcript & (role != Role.GENE)) & (role != Role.OTHER)
     if not unread.any():
-        return ids, run
+        return ids, batch
     rest = text.filter(unread)
     genes, transcripts = (_attribute(rest, [key]) for key in ID_KEYS)
     # AUGUSTUS writes the id alone on its gene lines.
@@ -101,9 +105,9 @@ def _ids(text: pa.Array, role: np.ndarray) -> tuple[list[pa.Array], np.ndarray]:
         pc.if_else(role[unread] == Role.GENE, rest, None), [r"^(?P<value>\w\S*)$"]
     )
     found = genes.fill_null(alone), transcripts
-    run[unread] = len(heads) + np.arange(len(rest))
-    run, used = pd.factorize(run)
-    return [pa.concat_arrays(pair).take(used) for pair in zip(ids, found, strict=True)], run
+    batch[unread] = len(heads) + np.arange(len(rest))
+    batch, used = pd.factorize(batch)
+    return [pa.concat_arrays(pair).take(used) for pair in zip(ids, found, strict=True)], batch
 
 
 def _reference_genes(text: pa.Array, transcript: np.ndarray, role: np.ndarray) -> pa.Array:
