@@ -334,3 +334,10 @@ def test_real_rmats_and_transcript_tables(real_data, tmp_path):
     assert skipping.values.tolist() == [60, 125, 47, 111, 121, 129]
     (table,) = (real_data / "usage/geuvadis_transcripts").glob("TrQuant*")
     assert isoshift.import_(table, tmp_path / "b").sizes["sample"] == 91
+
+
+def test_one_noisy_locus_is_no_other_genome_build(imported):
+    _, first, _, strand, _ = JUNCTIONS[0]
+    noise = [("1", first + 5 + step, first + 300 + step, ".", 900, strand) for step in range(300)]
+    sound = [("1", start - 1, end, ".", 9, strand) for _, start, end, strand, _ in JUNCTIONS]
+    assert len(imported({"a.junc": lines(noise + sound)}, annotation=GTF)) > 300

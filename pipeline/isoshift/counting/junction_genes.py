@@ -11,7 +11,7 @@ from upath import UPath
 from isoshift.counting.contigs import match_contigs
 from isoshift.counting.coordinates import GenomeAxis, pack
 from isoshift.counting.gene_index import GeneIndex
-from isoshift.counting.junction_owners import JunctionOwners, introns_of
+from isoshift.counting.junction_owners import FIRM_READS, JunctionOwners, introns_of
 from isoshift.counting.layout import MAX_WINDOWS_A_GENE, cut_windows, positions_in
 from isoshift.counting.options import WindowOptions
 from isoshift.inputs.count_tables.rows import place_names
@@ -20,8 +20,8 @@ from isoshift_schemas.errors import IsoshiftError
 log = logging.getLogger("isoshift")
 
 ALMOST_NONE = 0.05
-ENOUGH_TO_JUDGE = 50
-"""Fewer junctions could all be novel."""
+ENOUGH_TO_JUDGE = 20
+"""Fewer junctions could all be novel, or be one noisy locus."""
 
 
 def in_genes(junctions: pd.DataFrame, exons: pd.DataFrame, annotation: UPath) -> pd.DataFrame:
@@ -104,10 +104,11 @@ def _owners(
     junction, gene, private = owners.assign(keys, index)
 
     reads = junctions["reads"].to_numpy()[junction]
-    # Rare junctions are mostly noise, so the commonest tenth are asked.
-    common = np.argsort(-reads, kind="stable")[: max(len(reads) // 10, 10 * ENOUGH_TO_JUDGE)]
-    fits = owners.share_sites(private[common], index)
-    if not len(junction) or (len(fits) >= ENOUGH_TO_JUDGE and fits.mean() < ALMOST_NONE):
+    # Over many samples, noise too adds up to several reads, so the commonest tenth are asked.
+    is_firm = reads >= min(FIRM_READS, reads.max(initial=0))
+    is_firm[np.argsort(-reads, kind="stable")[max(len(reads) // 10, 500) :]] = False
+    telling, fitting = owners.fit(private, is_firm, index, len(np.unique(gene)))
+    if not len(junction) or (telling >= ENOUGH_TO_JUDGE and fitting < ALMOST_NONE * telling):
         raise IsoshiftError(
             f"{annotation}: almost none of the {len(junctions):,} junctions lies in its genes and "
             "at its splice sites; use the annotation of the same genome build"

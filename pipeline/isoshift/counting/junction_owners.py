@@ -11,6 +11,14 @@ from isoshift.counting.runs import is_in_sorted
 
 ANNOTATED = 2
 """The kinship of an annotated intron. One that shares a splice site has 1, and any other 0."""
+FIRM_READS = 5
+"""That a junction needs in one file to say anything about the genome build."""
+FEW_GENES = 10
+VOTES_A_GENE, VOTES_AMONG_FEW_GENES = 2, 10
+"""The junctions of a gene that count towards the genome build, so that no noisy locus decides.
+
+Only where few genes have reads can one of them be enough to judge by.
+"""
 
 
 def introns_of(exons: pd.DataFrame) -> pd.DataFrame:
@@ -79,33 +87,25 @@ class JunctionOwners:
         owns &= self.of_own_gene.kinship(private, length) == closest[junction]
         return junction[owns], gene[owns], pack(private, length)[owns]
 
-    def fit_by_gene(
-        self, private_keys: np.ndarray, is_firm: np.ndarray, index: GeneIndex
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """For each gene with introns: its telling junctions, and those on annotated splice sites.
+    def fit(
+        self, private_keys: np.ndarray, is_firm: np.ndarray, index: GeneIndex, expressed: int
+    ) -> tuple[int, int]:
+        """How many junctions say something of the genome build, and how many of those fit it.
 
-        A junction tells if it is firm, or is an annotated intron, which chance does not give.
+        They are firm, or are annotated introns, which chance does not give. One fits if it has an
+        annotated splice site. `expressed` is the number of genes with reads.
         """
-        gene, kinship = self._judged(private_keys, index)
-        tells = (gene >= 0) & (is_firm | (kinship == ANNOTATED))
+        start, length = unpack(private_keys)
+        bounds, kinship = index.private_starts, self.of_own_gene.kinship(start, length)
+        has_introns = np.diff(np.searchsorted(self.of_own_gene.starts, bounds)) > 0
+        gene = np.searchsorted(bounds, start, side="right") - 1
+        tells = has_introns[gene] & (is_firm | (kinship == ANNOTATED))
+        votes = VOTES_A_GENE if expressed >= FEW_GENES else VOTES_AMONG_FEW_GENES
         telling, fitting = (
-            np.bincount(gene[chosen], minlength=len(index.gene_starts))
+            int(np.minimum(np.bincount(gene[chosen]), votes).sum())
             for chosen in (tells, tells & (kinship > 0))
         )
         return telling, fitting
-
-    def share_sites(self, private_keys: np.ndarray, index: GeneIndex) -> np.ndarray:
-        """For the junctions of genes with introns: whether each has an annotated splice site."""
-        gene, kinship = self._judged(private_keys, index)
-        return kinship[gene >= 0] > 0
-
-    def _judged(self, private_keys: np.ndarray, index: GeneIndex) -> tuple[np.ndarray, np.ndarray]:
-        """Each junction's gene, or -1 if that has no introns, and its kinship with the gene."""
-        start, length = unpack(private_keys)
-        bounds = index.private_starts
-        has_introns = np.diff(np.searchsorted(self.of_own_gene.starts, bounds)) > 0
-        gene = np.searchsorted(bounds, start, side="right") - 1
-        return np.where(has_introns[gene], gene, -1), self.of_own_gene.kinship(start, length)
 
 
 def _distinct(values: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from upath import UPath
 
 from isoshift.counting.coordinates import UNSTRANDED, pack
 from isoshift.counting.gene_index import GeneIndex
-from isoshift.counting.junction_owners import JunctionOwners
+from isoshift.counting.junction_owners import FIRM_READS, JunctionOwners
 from isoshift.counting.read_counter import CountingContext, ReadCounter
 from isoshift.counting.regions import FileJob, join_regions
 from isoshift.counting.runs import sum_by_key
@@ -26,14 +26,6 @@ from isoshift_schemas.errors import IsoshiftError
 
 SEGMENT = 2**15
 """Windows in a piece of a tally that can be read alone."""
-FIRM_READS = 5
-"""That a junction needs in one file to say anything about the genome build."""
-FEW_GENES = 10
-VOTES_A_GENE, VOTES_AMONG_FEW_GENES = 2, 10
-"""The junctions of a gene that count towards the genome build, so that no noisy locus decides.
-
-Only where few genes have reads can one of them be enough to judge by.
-"""
 SUMMARY = (
     *(fate.name for fate in FATES),
     *("aligned_bases", "sense", "antisense", "firm_junctions", "on_known_sites", "strandedness"),
@@ -114,10 +106,8 @@ def _tally(job: FileJob, counter: ReadCounter, layout: int, context: TallyContex
 
     junction, gene, keys = owners.assign(counter.junctions >> 1, index)
     distinct, support = sum_by_key(keys, counter.junction_reads[junction])
-    expressed = np.count_nonzero(np.add.reduceat(counts, index.gene_windows[:-1]))
-    votes = VOTES_A_GENE if expressed >= FEW_GENES else VOTES_AMONG_FEW_GENES
-    fit = owners.fit_by_gene(distinct, support >= FIRM_READS, index)
-    firm, known = np.minimum(fit, votes).sum(axis=1)
+    expressed = int(np.count_nonzero(np.add.reduceat(counts, index.gene_windows[:-1])))
+    firm, known = owners.fit(distinct, support >= FIRM_READS, index, expressed)
     strand = index.gene_strands[gene]
     permitted = (strand == UNSTRANDED) | wanted[(counter.junctions[junction] ^ strand) & 1]
     keys, reads = sum_by_key(keys[permitted], counter.junction_reads[junction[permitted]])
