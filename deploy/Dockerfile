@@ -1,4 +1,4 @@
-# From the project's root: docker build -f deploy/Dockerfile -t REGISTRY/isoshift:0.1.0 .
+# From the project's root: docker build -f deploy/Dockerfile -t REGISTRY/isoshift:0.2.0 .
 FROM python:3.11-slim AS build
 COPY pyproject.toml README.md LICENSE /source/
 COPY pipeline /source/pipeline

@@ -23,7 +23,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: run
-          image: registry.example.org/isoshift:0.1.0
+          image: registry.example.org/isoshift:0.2.0
           args:
             - isoshift
             - run

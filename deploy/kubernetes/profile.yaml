@@ -1,5 +1,5 @@
 # isoshift run ... --cluster kubernetes:profile.yaml
-image: registry.example.org/isoshift:0.1.0
+image: registry.example.org/isoshift:0.2.0
 maximum-workers: 64
 resources:
   requests: {cpu: "1", memory: 3Gi}
