@@ -77,13 +77,12 @@ def test_results_do_not_depend_on_how_the_work_is_cut(cube, results, monkeypatch
     assert "of CPU time" in caplog.text and "response to expression changes" in caplog.text
 
 
-def test_a_study_with_no_testable_gene_gets_empty_tables(client, tmp_path):
+def test_a_study_with_no_testable_gene_fails(client, tmp_path):
     table = pd.DataFrame(1, range(2), SAMPLES).assign(gene_id="g", feature_id=LABELS[:2])
     table[["gene_id", "feature_id", *SAMPLES]].to_csv(tmp_path / "few.tsv", sep="\t", index=False)
     isoshift.import_(tmp_path / "few.tsv", tmp_path / "cube.zarr")
-    genes = isoshift.test(tmp_path / "cube.zarr", SHEET, tmp_path / "out", protocol="published")
-    assert genes["status"].tolist() == ["low_counts"]
-    assert pd.read_csv(tmp_path / "out/models.tsv", sep="\t").empty
+    with pytest.raises(isoshift.IsoshiftError, match=r"no gene can be tested \(1 low_counts\)"):
+        isoshift.test(tmp_path / "cube.zarr", SHEET, tmp_path / "out", protocol="published")
 
 
 @pytest.mark.parametrize(
