@@ -2,16 +2,18 @@
 
     python benchmarks/pairs_speed.py search SCRATCH    10,000 real proteins, against diamond
     python benchmarks/pairs_speed.py mafft SCRATCH     500 pairs from that run, against fftnsi
+    python benchmarks/pairs_speed.py aligners SCRATCH  5,000 of them, against parasail and pyopal
     python benchmarks/pairs_speed.py make SCRATCH N    simulate N transcripts
     python benchmarks/pairs_speed.py scale SCRATCH N   classify them
 
-The first two need ISOSHIFT_TEST_DATA.
+`search` needs ISOSHIFT_TEST_DATA, and `aligners` needs `pip install parasail pyopal`.
 """
 
 import resource
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -21,10 +23,14 @@ import pandas as pd
 import psutil
 from pairs_accuracy import write_fasta
 from pairs_model import protein_sets
+from scoring_matrices import ScoringMatrix
 
 from isoshift.inputs.fasta import read_fasta
-from isoshift.pairs.alphabets import encode
+from isoshift.pairs.alphabets import RESIDUES, encode
+from isoshift.pairs.kernels import alignment
+from isoshift.pairs.kernels.alignment import GAP, WORD
 from isoshift.pairs.kernels.pair_features import describe_pairs
+from isoshift.pairs.kernels.runs import index_words, shared_runs
 from isoshift.pairs.sequences import Sequences, offsets_of
 from isoshift.simulate.transcriptome import score_genes, write_transcriptome
 from isoshift_cluster.storage import locate
@@ -81,10 +87,15 @@ def search(scratch):
         print(f"{name}: found {is_found[rows].mean():.2%} of {rows.sum():,}")
 
 
-def mafft(scratch):
-    pairs = pd.read_parquet(scratch / "search/pairs.parquet").sample(500, random_state=0)
+def searched(scratch):
     records = read_fasta(locate(scratch / "search/compared_proteins.faa"), "proteins")
     proteins = dict(zip(records.ids, records.sequences, strict=True))
+    return pd.read_parquet(scratch / "search/pairs.parquet"), proteins
+
+
+def mafft(scratch):
+    pairs, proteins = searched(scratch)
+    pairs = pairs.sample(500, random_state=0)
     rows, cpu = [], children_cpu()
     for a, b in zip(pairs.id_a, pairs.id_b, strict=True):
         (scratch / "pair.faa").write_bytes(b">a\n%s\n>b\n%s\n" % (proteins[a], proteins[b]))
@@ -119,6 +130,65 @@ def seconds_a_pair(proteins):
     return (time.process_time() - started) / len(a)
 
 
+def aligners(scratch):
+    """CPU seconds to align every pair with traceback, from the pairs of some first members.
+
+    Only the aligners' own calls are timed: making profiles and reading results are left out.
+    """
+    import parasail
+    import pyopal
+
+    pairs, proteins = searched(scratch)
+    pairs = pairs[pairs.id_a.isin(proteins) & pairs.id_b.isin(proteins)]
+    queries = pairs.id_a.drop_duplicates().sample(frac=min(1, 5000 / len(pairs)), random_state=0)
+    sample = pairs[pairs.id_a.isin(queries)]
+    matrix = parasail.matrix_create(RESIDUES, 0, 0)
+    for (row, column), score in np.ndenumerate(alignment.SCORES):
+        matrix.set_value(row, column, int(score))
+    # pyopal's traceback divides by the price of extending a gap, so it cannot take our 0.
+    scores = ScoringMatrix(alignment.SCORES.tolist(), RESIDUES)
+    opal = pyopal.Aligner(scores, gap_open=GAP, gap_extend=1)
+    seconds, differing, cells = Counter(), Counter(), alignment.scratch_cells()
+
+    def clocked(name, function, *arguments, **options):
+        started = time.process_time()
+        result = function(*arguments, **options)
+        seconds[name] += time.process_time() - started
+        return result
+
+    def by_parasail(name, mode, profile, b):
+        align = getattr(parasail, f"{mode}_trace_scan_profile_16")
+        rows = clocked(name, lambda: align(profile, b, GAP, 0).traceback)
+        in_a, in_b = (np.array(list(row)) != "-" for row in (rows.query, rows.ref))
+        return np.where(in_a, in_a.cumsum() - 1, -1)[in_b]
+
+    for name, others in sample.groupby("id_a").id_b:
+        a, targets = proteins[name], [proteins[other] for other in others]
+        codes, profile = encode(a), parasail.profile_create_16(a, matrix)
+        words = index_words(codes, WORD)
+        query = codes, words, alignment.score_profile(codes)
+        alignment.align(*query, codes, cells)  # Loads the kernels.
+        database = pyopal.Database(targets, RESIDUES)
+        clocked("pyopal, whole pairs", opal.align, a, database, mode="full", algorithm="ov")
+        for b in targets:
+            ours = clocked("ours", alignment.align, *query, encode(b), cells)
+            whole = by_parasail("parasail, whole pairs", "sg", profile, b)
+            differing["parasail, whole pairs"] += (whole != ours).any()
+            name, i, j, differs = "parasail, between anchors", 0, 0, False
+            runs = clocked(name, shared_runs, codes, words, encode(b), WORD, alignment.ANCHOR)
+            for x, y, length in [*runs.tolist(), (len(a), len(b), 0)]:
+                if i < x and j < y:
+                    mode = ["nw", "sg_qb_db", "sg_qe_de", "sg"][(i + j == 0) + 2 * (length == 0)]
+                    part = by_parasail(
+                        name, mode, parasail.profile_create_16(a[i:x], matrix), b[j:y]
+                    )
+                    differs |= (np.where(part < 0, -1, part + i) != ours[j:y]).any()
+                i, j = x + length, y + length
+            differing[name] += differs
+    table = {"CPU s": pd.Series(seconds) * len(pairs), "share differing": pd.Series(differing)}
+    print(f"{len(pairs):,} pairs", (pd.DataFrame(table) / len(sample)).round(2), sep="\n")
+
+
 def make(scratch, count):
     write_transcriptome(scratch / count, transcripts=int(count))
 
@@ -137,5 +207,5 @@ def scale(scratch, count):
 
 
 if __name__ == "__main__":
-    job = {"search": search, "mafft": mafft, "make": make, "scale": scale}[sys.argv[1]]
+    job = {job.__name__: job for job in (search, mafft, aligners, make, scale)}[sys.argv[1]]
     job(Path(sys.argv[2]).resolve(), *sys.argv[3:])

@@ -7,9 +7,7 @@ An alignment is, for each residue of `b`, its partner's position in `a`, or -1.
 
 import numpy as np
 
-from isoshift.pairs.alphabets import BLOSUM62
-from isoshift.pairs.kernels import lanes
-from isoshift.pairs.kernels.lanes import LANES
+from isoshift.pairs.alphabets import BLOSUM62, UNKNOWN_RESIDUE
 from isoshift.pairs.kernels.runs import shared_runs
 from isoshift_cluster.kernels import kernel
 
@@ -23,14 +21,30 @@ LONG_PROTEIN_ANCHOR = 7
 LONGEST_SIDE = 2700
 MOST_CELLS = 2**24
 ZERO = 4 * GAP
+LANES = 16
+
+
+@kernel()
+def _striped(width: int) -> np.ndarray:
+    """Where a row keeps each column, from 0 to `width` or a little past it.
+
+    As in Farrar's method, the row is cut into LANES stretches that are interleaved. A cell then
+    depends on none nearer than LANES places before it, so the compiler can vectorise the row.
+    """
+    return np.arange((width // LANES + 1) * LANES).reshape(-1, LANES).T.flatten()
 
 
 @kernel()
 def score_profile(a: np.ndarray) -> np.ndarray:
-    profile = np.zeros((len(SCORES), len(a) + LANES), np.int16)
+    """Each residue's scores against `a`, striped."""
+    places = _striped(len(a))
+    residues = np.full(len(places), UNKNOWN_RESIDUE, np.uint8)
+    for i in range(len(a)):
+        residues[places[i]] = a[i]
+    profile = np.empty((len(SCORES), len(places)), np.int16)
     for residue in range(len(SCORES)):
-        for i in range(len(a)):
-            profile[residue, i] = SCORES[residue, a[i]]
+        for i in range(len(places)):
+            profile[residue, i] = SCORES[residue, residues[i]]
     return profile
 
 
@@ -59,10 +73,11 @@ def align(
             left, right = i + width * piece // pieces, i + width * (piece + 1) // pieces
             top, bottom = j + height * piece // pieces, j + height * (piece + 1) // pieces
             if left < right and top < bottom:
-                rows = b[top:bottom]
-                _fill(profile, left, right - left, rows, n + piece == 0, cells)
+                columns, rows = a[left:right], b[top:bottom]
+                scores = profile if len(columns) == len(a) else score_profile(columns)
+                _fill(scores, rows, n + piece == 0, cells)
                 free_end = is_last and piece == pieces - 1
-                _trace(profile, left, right - left, rows, free_end, cells, partners[top:bottom])
+                _trace(columns, left, rows, free_end, cells, partners[top:bottom])
         if not is_last:
             for step in range(runs[n, 2]):
                 partners[runs[n, 1] + step] = runs[n, 0] + step
@@ -76,69 +91,65 @@ def _fits(width: int, height: int) -> bool:
 
 
 @kernel()
-def _stride(width: int) -> int:
-    return (width + LANES - 1) // LANES * LANES + LANES
+def _fill(profile: np.ndarray, b: np.ndarray, free_start: bool, cells: np.ndarray) -> None:
+    """Fill `cells` with striped rows of scores.
 
-
-@kernel()
-def _fill(
-    profile: np.ndarray, left: int, width: int, b: np.ndarray, free_start: bool, cells: np.ndarray
-) -> None:
-    """Cell (j, i) is at `(j + 1) * stride + i - 1`; the first row holds each column's best."""
-    stride = _stride(width)
-    edge = lanes.repeat(ZERO if free_start else ZERO - GAP)
-    gap = lanes.repeat(-GAP)
-    for i in range(0, 2 * stride, LANES):
-        lanes.store(cells, i, edge)
-    cells[stride - 1] = ZERO
-    for j in range(len(b)):
-        above, here = (j + 1) * stride, (j + 2) * stride
-        scores = b[j] * profile.shape[1] + left
-        lanes.store(cells, here - LANES, edge)
-        row_best = edge
-        for i in range(0, stride - LANES, LANES):
-            column_best = lanes.load(cells, i)
-            paired = lanes.add(lanes.load(cells, above + i - 1), lanes.load(profile, scores + i))
-            cell = lanes.maximum(paired, lanes.add(column_best, gap))
-            so_far = lanes.running_maximum(cell)
-            cell = lanes.maximum(cell, lanes.add(lanes.maximum(so_far, row_best), gap))
-            row_best = lanes.maximum(row_best, lanes.repeat_last(so_far))
-            lanes.store(cells, here + i, cell)
-            lanes.store(cells, i, lanes.maximum(column_best, cell))
+    A pass along a row sees only the gaps that open within each stretch. Those from earlier
+    stretches are `carried` into the next pass, which completes the row as it starts on the next.
+    """
+    # Unsigned indices spare numba its test for negative ones, which would prevent vectorising.
+    lanes, size = np.uint64(LANES), np.uint64(profile.shape[1])
+    edge = np.int16(ZERO if free_start else ZERO - GAP)
+    pending, column_best = np.full(size, edge), np.full(size, edge)
+    row_best, carried = np.full(size + lanes, edge), np.full(size + lanes, edge)
+    cells[:LANES] = edge
+    cells[0] = ZERO
+    for j in range(len(b) + 1):
+        row, residue = np.uint64(j) * size, b[min(j, len(b) - 1)]
+        for i in range(size):
+            carried[i + lanes] = carried[i]
+            cells[row + i + lanes] = above = max(pending[i], carried[i])
+            column_best[i] = best = max(column_best[i], above)
+            cell = max(np.int16(cells[row + i] + profile[residue, i]), np.int16(best - GAP))
+            pending[i] = max(cell, np.int16(row_best[i] - GAP))
+            row_best[i + lanes] = max(row_best[i], cell)
+        earlier = np.int32(edge)
+        for lane in range(lanes):
+            carried[lane] = earlier - GAP
+            earlier = max(earlier, np.int32(row_best[size + lane]))
+        # Each stretch of the next row begins with the column that ends the stretch before.
+        cells[row + size] = edge
+        for lane in range(lanes):
+            cells[row + size + lane + np.uint64(1)] = max(
+                pending[size - lanes + lane], carried[lane]
+            )
 
 
 @kernel()
 def _trace(
-    profile: np.ndarray,
-    left: int,
-    width: int,
-    b: np.ndarray,
-    free_end: bool,
-    cells: np.ndarray,
-    partners: np.ndarray,
+    a: np.ndarray, left: int, b: np.ndarray, free_end: bool, cells: np.ndarray, partners: np.ndarray
 ) -> None:
-    stride = _stride(width)
-    origin = stride - 1
-    i, j = width, len(b)
+    at = _striped(len(a))
+    table = cells[: (len(b) + 1) * len(at)].reshape(-1, len(at))
+    i, j = len(a), len(b)
     if free_end:
-        for column in range(width, -1, -1):
-            if cells[origin + len(b) * stride + column] > cells[origin + j * stride + i]:
+        for column in range(len(a), -1, -1):
+            if table[len(b), at[column]] > table[j, at[i]]:
                 i = column
         for row in range(len(b), -1, -1):
-            if cells[origin + row * stride + width] > cells[origin + j * stride + i]:
-                i, j = width, row
+            if table[row, at[len(a)]] > table[j, at[i]]:
+                i, j = len(a), row
     while i > 0 and j > 0:
-        here = origin + j * stride + i
-        if cells[here] == cells[here - stride - 1] + profile[b[j - 1], left + i - 1]:
+        if table[j, at[i]] == table[j - 1, at[i - 1]] + SCORES[b[j - 1], a[i - 1]]:
             i, j = i - 1, j - 1
             partners[j] = left + i
             continue
-        opened_at = cells[here] + GAP
+        opened_at = table[j, at[i]] + GAP
         for length in range(1, max(i, j) + 1):
-            if length <= i and cells[here - length] == opened_at:
+            if length <= i and table[j, at[i - length]] == opened_at:
                 i -= length
                 break
-            if length <= j and cells[here - length * stride] == opened_at:
+            if length <= j and table[j - length, at[i]] == opened_at:
                 j -= length
                 break
         else:
