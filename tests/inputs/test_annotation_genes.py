@@ -11,7 +11,6 @@ import pytest
 import isoshift
 from isoshift.inputs import annotation_lines
 from isoshift.inputs.annotation import read_annotation
-from isoshift.inputs.exon_geometry import overlaps
 from tests.inputs.test_annotation import line
 
 A, B = [(100, 200), (300, 400), (500, 600)], [(1100, 1200), (1300, 1400)]
@@ -203,20 +202,6 @@ def test_touching_exon_lines_are_one_exon(read):
     blocks = [(1, 100), (101, 200), (201, 300)]
     exons = read(transcript("g", "long", blocks), transcript("g", "short", blocks[::2]))
     assert bounds(exons, "transcript_id") == {"long": [(1, 300)], "short": blocks[::2]}
-
-
-def test_overlaps_as_by_brute_force():
-    draw = random.Random(0)
-    starts = [draw.randrange(2**31 - 300, 2**31 - 50) for _ in range(80)]
-    rows = [(draw.choice("abcde"), start, start + draw.randrange(40)) for start in starts]
-    table = pd.DataFrame(rows, columns=["chrom", "start", "end"])
-    expected = [
-        [ours, theirs, bases]
-        for ours, one in enumerate(rows[:40])
-        for theirs, other in enumerate(rows[40:])
-        if one[0] == other[0] and (bases := min(one[2], other[2]) - max(one[1], other[1]) + 1) > 0
-    ]
-    assert sorted(overlaps(table[:40], table[40:], ["chrom"]).values.tolist()) == expected
 
 
 def genes_in(path):

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-import pyranges
 
 from isoshift.counting.masking import masked_windows
 from isoshift.counting.runs import enumerate_runs
+from isoshift.inputs.intervals import merged
 from isoshift_schemas.cube import KINDS
 from isoshift_schemas.errors import IsoshiftError
 
@@ -40,7 +40,8 @@ def cut_windows(
     A contig's length trims windows after they are cut, so that knowing it moves no other bound.
     """
     genes = genes_in_genome_order(exons)
-    regions = _regions(_merged_exons(exons, genes), genes, flank)
+    gene = positions_in(genes["gene_id"], exons["gene_id"])
+    regions = _regions(merged(exons, gene), genes, flank)
     windows = _cut(regions, genes, windows_per_region)
     if contig_lengths is not None:
         lengths = windows["chrom"].cat.categories.map(lambda name: contig_lengths.get(name, 2**62))
@@ -70,31 +71,14 @@ def positions_in(names: pd.Series, values: pd.Series) -> np.ndarray:
     return pd.Index(names).get_indexer(np.asarray(distinct))[codes]
 
 
-def _merged_exons(exons: pd.DataFrame, genes: pd.DataFrame) -> pd.DataFrame:
-    # With the genes laid end to end on one made-up contig, pyranges merges all in one call.
-    # Sorting starts and ends apart changes no union, and spares it a slower sort.
-    spacing = int(exons["end"].max()) + 2
-    shift = positions_in(genes["gene_id"], exons["gene_id"]) * spacing
-    laid_out = pd.DataFrame(
-        {
-            "Chromosome": pd.Categorical.from_codes(np.zeros(len(exons), np.int8), ["all"]),
-            "Start": np.sort(exons["start"].to_numpy(np.int64) - 1 + shift),
-            "End": np.sort(exons["end"].to_numpy(np.int64) + shift),
-        }
-    )
-    merged = pyranges.PyRanges(laid_out).merge(strand=False).df
-    gene, start = np.divmod(merged["Start"].to_numpy(), spacing)
-    return pd.DataFrame({"gene": gene, "start": start + 1, "end": merged["End"] - gene * spacing})
-
-
-def _regions(merged: pd.DataFrame, genes: pd.DataFrame, flank: int) -> pd.DataFrame:
+def _regions(exons: pd.DataFrame, genes: pd.DataFrame, flank: int) -> pd.DataFrame:
     """Each gene's flank, exon, intron, ..., exon, flank, from its 5' end."""
-    exon_counts = np.bincount(merged["gene"], minlength=len(genes))
+    exon_counts = np.bincount(exons["group"], minlength=len(genes))
     gene, step = enumerate_runs(2 * exon_counts + 1)
     last = 2 * exon_counts[gene]
     from_left = np.where((genes["strand"] == "-").to_numpy()[gene], last - step, step)
     exon = (np.cumsum(exon_counts) - exon_counts)[gene] + from_left // 2
-    exon_starts, exon_ends = (np.append(merged[name], 0) for name in ("start", "end"))
+    exon_starts, exon_ends = (np.append(exons[name], 0) for name in ("start", "end"))
     is_exon = step % 2 == 1
     start = np.where(is_exon, exon_starts[exon], exon_ends[exon - 1] + 1)
     end = np.where(is_exon, exon_ends[exon], exon_starts[exon] - 1)

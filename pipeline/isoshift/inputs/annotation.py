@@ -10,10 +10,11 @@ from upath import UPath
 
 from isoshift.inputs.annotation_lines import Role, feature_lines, has_exon_lines
 from isoshift.inputs.circular_contigs import split_at_origins
-from isoshift.inputs.exon_geometry import is_among, join_touching, overlaps
+from isoshift.inputs.exon_geometry import is_among, join_touching
 from isoshift.inputs.gene_assignment import assign_genes
 from isoshift.inputs.gff3 import read_gff3
 from isoshift.inputs.gtf import read_gtf
+from isoshift.inputs.intervals import overlaps
 from isoshift_cluster.storage import Location, locate
 from isoshift_schemas.errors import IsoshiftError
 

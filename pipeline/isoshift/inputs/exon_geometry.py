@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyranges
 
 PLACE = ["chrom", "strand"]
 
@@ -13,20 +12,6 @@ def is_among(ids: pd.Series, others: pd.Series | pd.Index) -> np.ndarray:
     """As `isin`, which takes Arrow's strings through Python one by one."""
     ours, theirs = (pa.array(each, pa.large_string(), from_pandas=True) for each in (ids, others))
     return np.array(pc.is_in(ours, theirs, skip_nulls=True), bool)
-
-
-def overlaps(ours: pd.DataFrame, theirs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """Each pair of rows that agree in `by` and overlap: their positions, and the bases shared."""
-    both = pd.concat([rows[[*by, "start", "end"]] for rows in (ours, theirs)], ignore_index=True)
-    # With the contigs laid end to end, pyranges joins all in one call.
-    shift = both.groupby(by, sort=False).ngroup().to_numpy(np.int64) << 32
-    start, end = both["start"].to_numpy() - 1 + shift, both["end"].to_numpy() + shift
-    axis = pd.DataFrame({"Chromosome": "all", "Start": start, "End": end, "row": both.index})
-    left, right = (pyranges.PyRanges(rows) for rows in (axis[: len(ours)], axis[len(ours) :]))
-    pairs = left.join(right).df if len(ours) and len(theirs) else pd.DataFrame()
-    first, second = pairs.reindex(columns=["row", "row_b"]).to_numpy(np.int64).T
-    bases = np.minimum(end[first], end[second]) - np.maximum(start[first], start[second])
-    return pd.DataFrame({"ours": first, "theirs": second - len(ours), "bases": bases})
 
 
 def splice_sites(exons: pd.DataFrame) -> pd.DataFrame:

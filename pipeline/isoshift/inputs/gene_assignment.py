@@ -8,7 +8,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from upath import UPath
 
-from isoshift.inputs.exon_geometry import PLACE, is_among, overlaps, splice_sites
+from isoshift.inputs.exon_geometry import PLACE, is_among, splice_sites
+from isoshift.inputs.intervals import overlaps
 
 log = logging.getLogger("isoshift")
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from isoshift.counting.runs import enumerate_runs
+from isoshift.inputs.intervals import overlaps
 from isoshift.usage.genes import GeneBlock, is_mature
 
 MARGIN = 1.5
@@ -94,12 +95,10 @@ def _overlapping_genes(
     """Both orders of each pair whose windows meet, and whose reads look alike."""
     first, last = _spans(genes)
     heads = windows.iloc[genes.bounds[:-1]]
-    offset = pd.factorize(heads["chrom"])[0] * (int(last.max()) + 1)
-    order = np.flatnonzero(first > 0)
-    order = order[np.argsort((offset + first)[order], kind="stable")]
-    reached = np.searchsorted((offset + first)[order], (offset + last)[order], side="right")
-    left, step = enumerate_runs(reached - np.arange(len(order)) - 1)
-    one, another = order[left], order[left + step + 1]
+    spans = pd.DataFrame({"chrom": pd.factorize(heads["chrom"])[0], "start": first, "end": last})
+    spans = spans[first > 0].sort_values(["chrom", "start"])
+    pairs = overlaps(spans, spans, ["chrom"])[["ours", "theirs"]].to_numpy()
+    one, another = spans.index.to_numpy()[pairs[pairs[:, 0] < pairs[:, 1]].T]
     if stranded:
         sign = heads["strand"].astype(str).map({"+": 1, "-": -1}).fillna(0).to_numpy()
         alike = sign[one] * sign[another] >= 0
