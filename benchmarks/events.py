@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 import isoshift
-from isoshift.outputs import read_output
+from isoshift.results.tables import read_output
 from isoshift_cluster.client import connect
 from isoshift_cluster.storage import locate
 from isoshift_schemas.event_tables import EVENTS

@@ -22,11 +22,11 @@ from isoshift.pairs.damage import damaged_copy
 from isoshift.pairs.labelling import known_pairs
 from isoshift.pairs.model import SHIPPED
 from isoshift.pairs.options import CompareOptions, TrainOptions
-from isoshift.pairs.steps import Runner
 from isoshift.pairs.training import fit_model, with_families
 from isoshift.simulate.gene_families import substitute
 from isoshift.simulate.transcriptome import contigs
 from isoshift_cluster.client import connect
+from isoshift_cluster.steps import Steps
 from isoshift_cluster.storage import locate
 from isoshift_cluster.workspace import Workspace
 
@@ -115,10 +115,10 @@ def with_hard_cases(known, random):
     return replace(known, table=pd.concat([known.table, made]))
 
 
-def _pairs_of(runner, known, sequences):
+def _pairs_of(steps, known, sequences):
     table = known.table.reset_index(drop=True)
     levels = table.drop(columns=["sequence_id", "gene", "sequence"]).to_numpy(np.float32)
-    pairs = known_pairs(runner, sequences, known.kind, table, levels, CompareOptions())
+    pairs = known_pairs(steps, sequences, known.kind, table, levels, CompareOptions())
     return pairs.assign(folder=known.name, species=known.species)
 
 
@@ -128,12 +128,12 @@ def training_pairs(scratch):
     if not path.exists():
         random, frames = np.random.default_rng(0), []
         with connect(None, 1) as client:
-            runner = Runner(client, Workspace(locate(scratch)))
+            steps = Steps(client, Workspace(locate(scratch)))
             for known in (*protein_sets(), *transcript_sets()):
                 for copy in range(COPIES):
                     used = with_hard_cases(known, random) if known.kind == "proteins" else known
                     sequences = damaged_copy(used.table.sequence.tolist(), known.kind, copy, 0)
-                    pairs = _pairs_of(runner, used, sequences)
+                    pairs = _pairs_of(steps, used, sequences)
                     frames.append(_thinned(pairs).assign(copy=copy))
         pd.concat(frames, ignore_index=True).to_parquet(path)
     return with_families(_without_false_duplicates(pd.read_parquet(path)))

@@ -15,7 +15,6 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from isoshift.lazy import load
 from isoshift.usage.published.models import MODELS
 from isoshift.usage.published.resampling import FOLDS, REPEATS, draw_folds, draw_training
 from isoshift.usage.published.tuning import evaluate
@@ -31,7 +30,7 @@ def armc10():
 
 def boosting_slice(boosters, split):
     """Some of the 108 boosters with all their rounds: every depth alike, and others each split."""
-    grid = pd.DataFrame(load(MODELS["xgboost"]).grid(0))
+    grid = pd.DataFrame(MODELS["xgboost"].grid(0))
     others = grid.groupby(["eta", "colsample_bytree", "subsample"]).ngroup()
     order = np.random.default_rng(0).permutation(others.max() + 1)
     wanted = max(1, boosters // grid["max_depth"].nunique())
@@ -53,7 +52,7 @@ def run_caret(rscript, name, samples, folds, grid):
 def compare(name, split, options):
     proportions, groups = armc10()
     values, labels = proportions.to_numpy(), (groups == "YRI").to_numpy()
-    random, model = np.random.default_rng(split), load(MODELS[name])
+    random, model = np.random.default_rng(split), MODELS[name]
     training = draw_training(labels, random)
     repeats = options.tree_repeats if name in ("random-forest", "xgboost") else REPEATS
     folds = draw_folds(labels[training], random)[: repeats * FOLDS]

@@ -19,10 +19,9 @@ from unittest import mock
 import pandas as pd
 
 import isoshift
-from isoshift.outputs import read_output, write_table
-from isoshift.report.api import report
-from isoshift.usage import api as usage
-from isoshift_cluster.client import connect
+from isoshift import report
+from isoshift.results.tables import read_output, write_table
+from isoshift.usage import results as usage
 from isoshift_cluster.storage import locate
 from isoshift_schemas.event_tables import EVENTS, PLOT_EXONS, PLOT_GENES
 from isoshift_schemas.usage_tables import GENES, MODELS, NULLS, WINDOWS
@@ -39,13 +38,11 @@ def cpu_seconds(function, *arguments):
 def time_small(study, out):
     """With one worker, tasks run in this process and count towards its CPU time."""
     spent, describe = [], usage.describe_calls
-    with (
-        connect(None, 1),
-        mock.patch.object(
-            usage, "describe_calls", lambda *a: spent.append(cpu_seconds(describe, *a))
-        ),
+    with mock.patch.object(
+        usage, "describe_calls", lambda *a: spent.append(cpu_seconds(describe, *a))
     ):
-        genes = isoshift.test(study / "cube.zarr", study / "samples.tsv", out, models="scan")
+        cube, sheet = study / "cube.zarr", study / "samples.tsv"
+        genes = isoshift.test(cube, sheet, out, models="scan", workers=1)
     print(f"{len(genes)} genes, {(genes['q_value'] < 0.05).sum()} called; CPU seconds:")
     print(f"  events, tracks and plot data {spent[0]:.2f}; report {cpu_seconds(report, out):.2f}")
 

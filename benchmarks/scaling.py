@@ -18,11 +18,11 @@ from counting import ISOSHIFT, timed
 from counting_data import make_study
 
 import isoshift
-from isoshift.counting.api import count_cube
+from isoshift.api.counting import count_cube
 from isoshift_cluster import runs
 from isoshift_cluster.client import connect
+from isoshift_cluster.steps import Steps
 from isoshift_cluster.storage import locate, remove_tree
-from isoshift_cluster.tasks import run_tasks
 from isoshift_cluster.workspace import Workspace
 
 
@@ -43,7 +43,7 @@ def workers(folder, settings):
     print("speed, over the first:", *(f"{walls[0] / wall:.2f}" for wall in walls))
 
 
-def nothing(task, shared):
+def nothing(task):
     return {}
 
 
@@ -54,7 +54,7 @@ def tasks(folder, settings):
         for count in (10, 2000):
             workspace.discard()
             cpu, wall = time.process_time(), time.perf_counter()
-            run_tasks(client, nothing, dict.fromkeys(map(str, range(count))), workspace, label="")
+            Steps(client, workspace).run("", nothing, dict.fromkeys(map(str, range(count))))
             cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
             print(f"{count:5} tasks: {1e3 * cpu / count:.2f} CPU-ms each; {wall:.1f} s in all")
     workspace.discard()

@@ -19,7 +19,6 @@ import pandas as pd
 import isoshift
 from isoshift.cube.store import open_cube
 from isoshift.inputs.sample_sheet import read_sample_sheet
-from isoshift.lazy import load
 from isoshift.simulate.options import SimulationOptions
 from isoshift.simulate.study import make_study
 from isoshift.usage.design import make_design
@@ -102,7 +101,7 @@ def fit_within(seconds, model, plans, permutations):
     start, fitted = time.process_time(), [[] for _ in plans]
     for gene in np.random.default_rng(0).permutation(GENES).tolist():
         cells = sum(np.diff(plan.genes.bounds)[gene] * len(plan.design.samples) for plan in plans)
-        cost = load(MODELS[model]).seconds_a_cell * cells * TRAINING_SHARE * (1 + permutations)
+        cost = MODELS[model].seconds_a_cell * cells * TRAINING_SHARE * (1 + permutations)
         if time.process_time() - start + cost > seconds:
             break
         for plan, own in zip(plans, fitted, strict=True):

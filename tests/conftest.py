@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.cluster.processes import threaded_client
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -21,9 +23,7 @@ def real_data():
 @pytest.fixture(scope="module")
 def client():
     """An in-process cluster, which the Python functions pick up as the caller's own."""
-    from isoshift_cluster.local import local_client
-
-    with local_client(1) as client:
+    with threaded_client() as client:
         yield client
 
 

@@ -83,7 +83,7 @@ def test_links_between_pages_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
-@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "pairs"])
+@pytest.mark.parametrize("name", [own.name for own in COMMANDS if own.name != "pairs"])
 def test_each_command_is_a_python_function(name):
     assert callable(getattr(isoshift, name.replace("import", "import_")))
 

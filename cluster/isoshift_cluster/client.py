@@ -1,65 +1,92 @@
-"""Getting a Dask client."""
+"""Deciding where tasks run."""
 
-import importlib
+from __future__ import annotations
+
 import logging
 import math
+import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
 
-from distributed import Client, default_client
+from threadpoolctl import threadpool_limits
 
 from isoshift_cluster.credentials import without_credentials
+from isoshift_cluster.resources import default_workers
 from isoshift_cluster.signals import unwinding_on_termination
 from isoshift_schemas.errors import IsoshiftError
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 log = logging.getLogger("isoshift")
 
-KINDS = ("local", "slurm", "kubernetes")
-"""Each is a module here, with a context manager `KIND_client(workers, profile)`."""
 BRIEF_SECONDS = 3
 """Less work is done in this process before others could have loaded their libraries."""
+
+_outer: ContextVar[Client | None] = ContextVar("outer", default=None)
 
 
 @contextmanager
 def connect(
     cluster: str | None, workers: int | None, cpu_seconds: float = math.inf
-) -> Iterator[Client]:
-    """The cluster that was named, else the caller's own client, else a local cluster.
+) -> Iterator[Client | None]:
+    """The client of an outer block, the cluster named, the caller's client, or a local cluster.
 
-    The client is Dask's default one while it is open, so nested stages share it.
-    `cpu_seconds` is a guess at the work, if the caller has one.
+    None stands for a local cluster of one, which is this process. `cpu_seconds` is a guess at
+    the work, if the caller has one.
     """
-    if workers is not None and workers < 1:
-        raise IsoshiftError(f"--workers is {workers}; give 1 or more")
-    workers = 1 if is_brief(cluster, workers, cpu_seconds) else workers
-    with unwinding_on_termination(), _choose(cluster, workers) as client:
-        yield client
-
-
-def is_brief(cluster: str | None, workers: int | None, cpu_seconds: float) -> bool:
-    return cluster is None and workers is None and cpu_seconds < BRIEF_SECONDS
-
-
-def _choose(cluster: str | None, workers: int | None) -> AbstractContextManager[Client]:
-    if cluster is None:
+    if cluster is None and workers is None and cpu_seconds < BRIEF_SECONDS:
+        workers = 1
+    with unwinding_on_termination(), _choose(cluster, workers) as client, threadpool_limits(1):
+        token = _outer.set(client)
         try:
-            return nullcontext(default_client())
-        except ValueError:
-            cluster = "local"
-    kind, _, profile = cluster.partition(":")
-    if kind in KINDS:
-        module = importlib.import_module(f"isoshift_cluster.{kind}")
-        return getattr(module, f"{kind}_client")(workers, profile or None)
-    if not profile:
+            yield client
+        finally:
+            _outer.reset(token)
+
+
+def open_client(cluster: str | None) -> Client | None:
+    """The one that `connect` would use without starting anything."""
+    if _outer.get() is None and cluster is None and "distributed" in sys.modules:
+        from distributed import default_client
+
+        with suppress(ValueError):
+            return default_client()
+    return _outer.get()
+
+
+def _choose(cluster: str | None, workers: int | None) -> AbstractContextManager[Client | None]:
+    if client := open_client(cluster):
+        return nullcontext(client)
+    kind, _, profile = (cluster or "local").partition(":")
+    if kind == "slurm":
+        from isoshift_cluster.slurm import slurm_client
+
+        return slurm_client(workers, profile or None)
+    if kind == "kubernetes":
+        from isoshift_cluster.kubernetes import kubernetes_client
+
+        return kubernetes_client(workers, profile or None)
+    if (kind == "local") == bool(profile):
         raise IsoshiftError(
-            f"--cluster {cluster} is unknown; give {', '.join(KINDS)} "
+            f"--cluster {cluster} is unknown; give local, slurm, kubernetes "
             "or a scheduler's address such as tcp://host:8786"
         )
-    return _scheduler_client(cluster)
+    if profile:
+        return _scheduler_client(f"{kind}:{profile}")
+    if (workers := workers or default_workers()) == 1:
+        return nullcontext()
+    from isoshift_cluster.local import local_client
+
+    return local_client(workers)
 
 
 @contextmanager
 def _scheduler_client(address: str) -> Iterator[Client]:
+    from distributed import Client
+
     try:
         client = Client(address, timeout=10)
     except (OSError, ValueError, TypeError, RuntimeError) as error:

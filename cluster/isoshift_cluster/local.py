@@ -1,98 +1,57 @@
 """A cluster on this machine."""
 
-import gc
+import json
 import logging
-import os
-import sys
-import types
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
-from functools import cache
+from contextlib import ExitStack, contextmanager, suppress
 
 import dask
-from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, Security
-from distributed.system import MEMORY_LIMIT
-from threadpoolctl import threadpool_limits
 
-from isoshift_cluster.fork_server import is_serving
-from isoshift_cluster.settings import ENVIRONMENT, PRIVATE_PORT, SETTINGS
-from isoshift_cluster.signals import quiet_children
+from isoshift_cluster.settings import PRIVATE_PORT, SETTINGS
+from isoshift_cluster.worker_server import worker_server
 from isoshift_schemas.errors import IsoshiftError
 
-BYTES_A_WORKER = 2**30
-
-
-def granted_cores() -> int:
-    """Dask's count honours affinity and cgroups; SLURM may grant fewer and enforce neither."""
-    slurm = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE")
-    return min(CPU_COUNT, int(slurm)) if slurm else CPU_COUNT
-
-
-def granted_memory() -> int:
-    megabytes = int(os.environ.get("SLURM_MEM_PER_NODE", 0))
-    megabytes = megabytes or int(os.environ.get("SLURM_MEM_PER_CPU", 0)) * granted_cores()
-    return min(MEMORY_LIMIT, megabytes * 2**20) if megabytes else MEMORY_LIMIT
-
-
-def default_workers() -> int:
-    return max(1, min(granted_cores(), granted_memory() // BYTES_A_WORKER))
-
 
 @contextmanager
-def local_client(workers: int | None, profile: str | None = None) -> Iterator[Client]:
-    if profile:
-        raise IsoshiftError("--cluster local takes no profile; use --workers")
-    workers = workers or default_workers()
-    settings = {
-        **SETTINGS,
-        "distributed.nanny.pre-spawn-environ": ENVIRONMENT,
-        "distributed.worker.multiprocessing-method": "forkserver" if is_serving.get() else "spawn",
-    }
-    with (
-        dask.config.set(settings),
-        _main_script_hidden(),
-        threadpool_limits(1),
-        ExitStack() as stack,
-    ):
-        with quiet_children() if workers > 1 else nullcontext():
-            cluster = stack.enter_context(_cluster(workers))
-        if workers == 1:
-            # Else Ctrl-C would wait for the task in hand.
-            stack.callback(cluster.sync, cluster.workers[0].close, executor_wait=False)
-        client = stack.enter_context(Client(cluster))
-        yield client
-        if workers > 1:
-            client.run(gc.freeze, on_error="ignore")  # Spares them a last collection as they end.
-
-
-def _cluster(workers: int) -> LocalCluster:
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        memory_limit=granted_memory() // workers,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": PRIVATE_PORT},
-        silence_logs=logging.CRITICAL,
-        processes=workers > 1,
+def local_client(workers: int) -> Iterator[Client]:
+    """The scheduler is in this process. Tasks may be submitted before the workers arrive."""
+    with ExitStack() as stack:
+        server = stack.enter_context(worker_server())
+        stack.enter_context(dask.config.set(SETTINGS))
         # Other users of a shared node reach loopback too, and workers run what they are sent.
-        protocol="tls://",
-        security=_keys(),
-    )
+        security = Security.temporary()
+        cluster = LocalCluster(
+            n_workers=0,
+            host="127.0.0.1",
+            protocol="tls://",
+            security=security,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": PRIVATE_PORT},
+            silence_logs=logging.CRITICAL,
+        )
+        client = stack.enter_context(Client(stack.enter_context(cluster)))
+        names = ("tls_ca_file", "tls_worker_cert", "tls_worker_key")
+        keys = {name: getattr(security, name) for name in names}
+        order = {"address": cluster.scheduler_address, "workers": workers, "keys": keys}
+        assert server.stdin is not None
+        with suppress(BrokenPipeError):
+            server.stdin.write(json.dumps(order).encode() + b"\n")
 
+        def close_when_workers_are_gone() -> None:
+            server.wait()
+            client.close()
 
-@cache
-def _keys() -> Security:
-    return Security.temporary()
-
-
-@contextmanager
-def _main_script_hidden() -> Iterator[None]:
-    """Spawned workers run the caller's script again, which fails unless it has a main guard."""
-    main = sys.modules["__main__"]
-    sys.modules["__main__"] = types.ModuleType("__main__")
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = main
+        watcher = threading.Thread(target=close_when_workers_are_gone, daemon=True)
+        watcher.start()
+        stack.callback(watcher.join)
+        stack.callback(server.terminate)
+        try:
+            yield client
+        except Exception as error:
+            if server.returncode is None:
+                raise
+            raise IsoshiftError(
+                "the local workers ended; run the same command again, or with --workers 1"
+            ) from error

@@ -18,6 +18,7 @@ from isoshift_cluster.storage import (
     commit,
     guarded,
     is_local,
+    read_json,
     remove_partial_files,
     storage_problem,
 )
@@ -99,14 +100,14 @@ def owning(folder: UPath, command: str) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(unwinding_on_termination())
         stack.callback(_leave, run.lock, made)
-        run.lock.acquire(lambda: (_read(folder) or {}).get("updated"))
+        run.lock.acquire(lambda: read_json(folder / RECORD).get("updated"))
         stack.callback(_runs.reset, _runs.set((*_runs.get(), run)))
-        before = _read(folder)
+        before = read_json(folder / RECORD)
         try:
             with run.pulsing(), guarded(run.lock):
                 yield
         except BaseException as error:
-            if before is None and not run.steps:
+            if not before and not run.steps:
                 # Refused before any work, so it leaves nothing behind.
                 with suppress(Exception):
                     (folder / RECORD).unlink()
@@ -115,7 +116,7 @@ def owning(folder: UPath, command: str) -> Iterator[None]:
             else:
                 run.save("interrupted")
             raise
-        _sweep(folder, is_rerun=before is not None and before.get("state") != "finished")
+        _sweep(folder, is_rerun=before.get("state", "finished") != "finished")
         run.save("finished")
 
 
@@ -143,10 +144,19 @@ def begin_step(label: str, tasks: int, skipped: int) -> Step:
     return step
 
 
+def step_rows(record: dict[str, Any]) -> list[list[Any]]:
+    """A header, and a row for each step."""
+    rows = [["step", "tasks", "done", "left", "failed"]]
+    for step in record["steps"]:
+        tasks, done, failed = step["tasks"], step["done"], step["failed"]
+        rows.append([step["label"].lower(), tasks, done, tasks - done - failed, failed])
+    return rows
+
+
 def read_record(folder: UPath) -> dict[str, Any]:
     """The last run's record. Its state is running, finished, failed, interrupted or killed."""
-    record = _read(folder)
-    if record is None:
+    record = read_json(folder / RECORD)
+    if not record:
         raise IsoshiftError(f"{folder}: no run has worked here; give the --out of one")
     if record.get("format_version") != FORMAT_VERSION:
         raise IsoshiftError(f"{folder / RECORD}: in another format; use the isoshift that made it")
@@ -155,13 +165,6 @@ def read_record(folder: UPath) -> dict[str, Any]:
         if alive is None:
             alive = time.time() - record["updated"] < 3 * locks.SILENT_SECONDS
         if not alive or not locks.claims(folder):
-            record = _read(folder) or record  # It may have ended just now.
+            record = read_json(folder / RECORD) or record  # It may have ended just now.
             record["state"] = record["state"].replace("running", "killed")
     return record
-
-
-def _read(folder: UPath) -> dict[str, Any] | None:
-    try:
-        return json.loads((folder / RECORD).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return None

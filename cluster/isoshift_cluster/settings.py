@@ -1,7 +1,5 @@
 """Dask's settings for the clusters that we start."""
 
-from isoshift_cluster.threads import ONE_THREAD
-
 SETTINGS = {
     # Tasks keep nothing in Dask, so pausing or spilling would free nothing.
     "distributed.worker.memory.pause": False,
@@ -12,7 +10,9 @@ SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.admin.large-graph-warning-threshold": "1GB",
 }
-ENVIRONMENT = {**ONE_THREAD, "PYTHONHASHSEED": "6640"}
+THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+ENVIRONMENT = dict.fromkeys([*THREAD_LIMITS, "VECLIB_MAXIMUM_THREADS"], "1")
+ENVIRONMENT["PYTHONHASHSEED"] = "6640"
 PRIVATE_PORT = "127.0.0.1:0"
 """Dask always opens an HTTP port. Ours serve no page, and are closed to the network."""
 

@@ -1,5 +1,6 @@
 """Paths on disk or in object storage, and writes that are whole or absent."""
 
+import json
 import logging
 import os
 import re
@@ -51,8 +52,12 @@ def locate(location: Location) -> UPath:
     return path
 
 
-def listed(locations: Locations) -> list[Location]:
-    return [locations] if isinstance(locations, str | os.PathLike | UPath) else [*(locations or ())]
+def is_location(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike | UPath)
+
+
+def listed(locations: Any) -> list[Location]:
+    return [locations] if is_location(locations) else [*(locations or ())]
 
 
 def locate_all(locations: Locations) -> list[UPath]:
@@ -140,13 +145,22 @@ def _renaming(path: UPath) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
-def commit(path: UPath, content: bytes) -> None:
+def commit(path: UPath, content: bytes | memoryview) -> None:
     if path.protocol in OBJECT_STORES:
         ask_guards()
         path.fs.pipe_file(path.path, bytes(content))
         return
     with committing(path) as file:
         file.write(content)
+
+
+def read_json(path: UPath) -> dict[str, Any]:
+    """Empty if the file is absent, or is no record."""
+    try:
+        record = json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}
+    return record if isinstance(record, dict) else {}
 
 
 def file_details(path: UPath) -> dict[str, Any]:
@@ -191,8 +205,8 @@ def remove_tree(path: UPath) -> None:
         path.fs.rm(path.path, recursive=True)
 
 
-def remove_partial_files(folder: UPath) -> None:
+def remove_partial_files(folder: UPath, within: bool = False) -> None:
     """Those that killed processes left. Only the folder's owner may call this."""
     if is_local(folder):
-        for partial in folder.glob(PARTIAL_FILES):
+        for partial in folder.glob("**/" * within + PARTIAL_FILES):
             partial.unlink(missing_ok=True)

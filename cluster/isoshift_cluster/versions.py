@@ -1,12 +1,15 @@
 """Refusing a cluster whose isoshift is not this one, since its results could differ."""
 
-from distributed import Client
+from typing import Any
 
 from isoshift_schemas import __version__
 from isoshift_schemas.errors import IsoshiftError
 
 
-def check_versions(client: Client) -> None:
+def check_versions(client: Any) -> None:
+    if client is None or type(client.cluster).__name__ == "LocalCluster":
+        return
+
     # Nested, so that it travels by value to a process that lacks this package.
     def installed() -> str | None:
         try:

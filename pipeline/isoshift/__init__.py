@@ -1,8 +1,29 @@
 """Differential isoform usage, and paralog or isoform calls, from RNA-seq."""
 
-from isoshift.lazy import exports
+from typing import TYPE_CHECKING
+
+# Three functions take the names of packages. Python names a package here only when it first
+# loads, so each is loaded before its function is.
+import isoshift.compare
+import isoshift.report
+import isoshift.simulate  # noqa: F401
+from isoshift.api.comparing import compare, enrich, sweep
+from isoshift.api.counting import count, import_, windows
+from isoshift.api.results import gene_figure, plot, read_results, report, status
+from isoshift.api.simulation import demo, simulate
+from isoshift.api.usage import run, test
 from isoshift_schemas import __version__
 from isoshift_schemas.errors import IsoshiftError
 
-__all__ = ["IsoshiftError", "__version__"]
-__getattr__, __dir__ = exports(__name__, __all__)
+if TYPE_CHECKING:
+    from isoshift.api import pairs
+else:
+    # A stage cannot import the API, so the functions are handed to it.
+    from isoshift import api, pairs
+    from isoshift.api.pairs import __all__
+
+    vars(pairs).update({name: getattr(api.pairs, name) for name in __all__})
+
+__all__ = ["IsoshiftError", "__version__", "compare", "count", "demo", "enrich", "gene_figure"]
+__all__ += ["import_", "pairs", "plot", "read_results", "report", "run", "simulate", "status"]
+__all__ += ["sweep", "test", "windows"]

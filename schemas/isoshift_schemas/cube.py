@@ -1,33 +1,51 @@
-"""The cube: a zarr 3 group, with tables and junctions in folders beside its arrays."""
+"""The cube: a zarr 3 group of windows, with a further group for each other kind of count.
+
+A reader asks only for the groups and sample coordinates that it finds, so adding either one
+needs no new format.
+"""
 
 from dataclasses import dataclass
 
 from isoshift_schemas.tables import Column, Table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 KINDS = ("upstream", "exon", "intron", "downstream", "feature")
+
+
+class Kind:
+    """Positions in `KINDS`, and then a junction. numpy is slow to convert an enum's members."""
+
+    UPSTREAM, EXON, INTRON, DOWNSTREAM, FEATURE, JUNCTION = range(6)
+
+
 STRANDS = ("+", "-", ".")
 STRANDEDNESS = ("unstranded", "forward", "reverse")
 
 
 @dataclass(frozen=True)
 class Variable:
-    """An array over (sample, window)."""
+    """An array. A lost chunk shows as -1 or NaN: never as zero, which would pass for data."""
 
     name: str
     dtype: str
-    missing: int | str
-    """What other zarr readers show for a lost chunk. Never zero, which would pass for data."""
+    dimensions: str
     meaning: str
 
 
-COUNTS = Variable("counts", "int32", -1, "Reads that overlap the window.")
+COUNTS = Variable("counts", "int32", "sample, window", "Reads that overlap the window.")
 PROPORTION = Variable(
     "proportion",
     "float32",
-    "NaN",
+    "sample, window",
     "Count / sum of the gene's counts / window length (1 if unknown); NaN if that sum is 0.",
+)
+JUNCTION_COUNTS = Variable("counts", "int32", "sample, junction", "Reads that cross the junction.")
+JUNCTION_OFFSETS = Variable(
+    "offsets",
+    "int64",
+    "window_bound",
+    "How many junctions are of genes that begin before a window.",
 )
 
 WINDOWS = Table(
@@ -48,9 +66,11 @@ WINDOWS = Table(
 
 JUNCTIONS = Table(
     "junctions",
-    "A row a gene and splice junction, stored with sparse (sample, junction) read counts.",
+    "The coordinates of this group: a row for each gene and splice junction.",
     (
         Column("gene_id", "text", "The gene that the junction belongs to."),
+        Column("chrom", "text", "The gene's contig."),
+        Column("strand", "text", "The gene's strand."),
         Column("start", "integer", "The intron's first base."),
         Column("end", "integer", "The intron's last base."),
         Column("annotated", "boolean", "A transcript of this gene has this intron."),

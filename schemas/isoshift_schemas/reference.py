@@ -13,7 +13,7 @@ from isoshift_schemas import (
 )
 from isoshift_schemas.tables import Table
 
-SECTIONS = {
+SECTIONS: dict[str, tuple[ModuleType, ...]] = {
     "The cube": (cube, counting_tables),
     "Usage": (usage_tables, event_tables),
     "Importance and comparisons": (comparison_tables,),
@@ -34,13 +34,28 @@ last, and its `files` are those that a second run replaces: any other file in th
 """
 
 
+def _tables(modules: Iterable[ModuleType]) -> list[Table]:
+    values = (value for module in modules for value in vars(module).values())
+    return list(dict.fromkeys(value for value in values if isinstance(value, Table)))
+
+
+TABLES = [table for table in _tables(sum(SECTIONS.values(), ())) if table not in _tables([cube])]
+"""Those that a results folder may hold."""
+
+
 def reference() -> str:
     lines = [PREAMBLE]
     for title, modules in SECTIONS.items():
         lines += [f"## {title}\n", f"Format version {modules[0].FORMAT_VERSION}.\n"]
         if cube in modules:
-            arrays = [(own.name, own.dtype, own.meaning) for own in (cube.COUNTS, cube.PROPORTION)]
-            lines += _grid(("array (sample, window)", "type", "meaning"), arrays)
+            groups = {"": (cube.COUNTS, cube.PROPORTION)}
+            groups["junctions/"] = (cube.JUNCTION_COUNTS, cube.JUNCTION_OFFSETS)
+            arrays = [
+                (group + own.name, own.dimensions, own.dtype, own.meaning)
+                for group, variables in groups.items()
+                for own in variables
+            ]
+            lines += _grid(("array", "dimensions", "type", "meaning"), arrays)
         for table in _tables(modules):
             lines += [f"### {table.file_name}\n", f"{table.meaning}\n"]
             columns = [(own.name, own.kind, own.meaning) for own in table.columns]
@@ -48,11 +63,6 @@ def reference() -> str:
             if table is usage_tables.GENES:
                 lines += _grid(("status", "meaning"), usage_tables.STATUS_MEANINGS.items())
     return "\n".join(lines)
-
-
-def _tables(modules: tuple[ModuleType, ...]) -> Iterable[Table]:
-    values = (value for module in modules for value in vars(module).values())
-    return dict.fromkeys(value for value in values if isinstance(value, Table))
 
 
 def _grid(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:

@@ -5,8 +5,8 @@ import pytest
 import isoshift
 from isoshift.cli.main import isoshift as cli
 from isoshift.simulate.transcriptome import write_transcriptome
-from isoshift_cluster.local import local_client
 from isoshift_cluster.storage import locate
+from tests.cluster.processes import threaded_client
 from tests.cluster.work import JOBS, results, words
 
 
@@ -23,7 +23,7 @@ def inputs(tmp_path_factory):
 def undisturbed(inputs, tmp_path_factory):
     """Each job's results from a local run that nothing befell."""
     expected = {}
-    with local_client(1):
+    with threaded_client():
         for job in JOBS:
             out = tmp_path_factory.mktemp("undisturbed") / job
             cli.main(words(job, inputs, out), standalone_mode=False)

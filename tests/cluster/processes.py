@@ -9,7 +9,11 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import dask
 import pytest
+from distributed import Client, LocalCluster
+
+from isoshift_cluster.settings import SETTINGS
 
 SERVERS = Path(__file__).parent / "servers"
 ISOSHIFT = [sys.executable, "-m", "isoshift"]
@@ -57,3 +61,23 @@ def background(words, log, **settings):
 
 def output_of(*words, **settings):
     return subprocess.run(list(map(str, words)), capture_output=True, text=True, **settings).stdout
+
+
+@contextmanager
+def threaded_client():
+    """A real scheduler and one worker in this process, where patches reach the tasks."""
+    private = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        dask.config.set(SETTINGS),
+        LocalCluster(
+            n_workers=1,
+            threads_per_worker=1,
+            processes=False,
+            host="127.0.0.1",
+            protocol="tls://",
+            security=True,
+            **private,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client

@@ -8,7 +8,7 @@ import signal
 import time
 from pathlib import Path
 
-KINDS = ("/tallies/", "/evaluate_block-", "/compare-")
+KINDS = ("/tallies/", "/evaluate_block-", "/partition-")
 
 
 def dask_setup(worker):

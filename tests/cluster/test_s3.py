@@ -14,10 +14,16 @@ from isoshift import IsoshiftError
 from isoshift.counting import regions
 from isoshift.cube.store import read_counts
 from isoshift_cluster import locks
-from isoshift_cluster.local import local_client
 from isoshift_cluster.runs import owning
 from isoshift_cluster.storage import locate
-from tests.cluster.processes import SERVERS, background, eventually, free_ports, thorough
+from tests.cluster.processes import (
+    SERVERS,
+    background,
+    eventually,
+    free_ports,
+    thorough,
+    threaded_client,
+)
 from tests.cluster.s3_proxy import HARMS, proxy
 from tests.cluster.work import JOBS, results, steps, words
 
@@ -138,7 +144,7 @@ def test_a_cube_grows_and_is_mended(inputs, store, out, tmp_path, monkeypatch):
     monkeypatch.setattr(regions, "SMALLEST_REGION", bams[0].stat().st_size // 3)
     for name, bam in zip("abc", bams, strict=False):
         place(name, bam)
-    with local_client(1):
+    with threaded_client():
         assert count(out, "a", "b") == 2
         ranges = [
             span for method, path, span, _ in store.seen if (method, path[-4:]) == ("GET", ".bam")

@@ -5,8 +5,8 @@ import logging
 import pytest
 
 from isoshift import IsoshiftError
-from isoshift.provenance import provenance
-from isoshift_cluster import local
+from isoshift.results.provenance import provenance
+from isoshift_cluster import resources
 from isoshift_cluster.client import connect
 from isoshift_cluster.credentials import without_credentials
 from isoshift_cluster.profiles import configured
@@ -27,10 +27,10 @@ from isoshift_cluster.storage import locate
     ],
 )
 def test_local_workers_fit_what_is_granted(monkeypatch, granted, workers):
-    monkeypatch.setattr(local, "CPU_COUNT", 16)
-    monkeypatch.setattr(local, "MEMORY_LIMIT", 64 * 2**30)
-    monkeypatch.setattr(local.os, "environ", {name: str(granted[name]) for name in granted})
-    assert local.default_workers() == workers
+    monkeypatch.setattr("dask.system.CPU_COUNT", 16)
+    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 64 * 2**30)
+    monkeypatch.setattr(resources.os, "environ", {name: str(granted[name]) for name in granted})
+    assert resources.default_workers() == workers
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
 import errno
+import threading
 import time
 
+import dask.dataframe
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, get_worker
 
@@ -9,8 +12,8 @@ import isoshift_schemas
 from isoshift import IsoshiftError
 from isoshift_cluster import tasks
 from isoshift_cluster.runs import owning, read_record
+from isoshift_cluster.steps import Steps
 from isoshift_cluster.storage import locate
-from isoshift_cluster.tasks import run_tasks
 from isoshift_cluster.workspace import Workspace
 
 calls = []
@@ -31,22 +34,47 @@ def square(number, bad):
 
 def run(client, workspace, count, bad=None, function=square):
     numbers = {f"n{number}": number for number in range(count)}
-    run_tasks(client, function, numbers, workspace, label="squaring", shared=bad or {})
+    Steps(client, workspace).run("squaring", function, numbers, bad or {})
 
 
-def test_only_failures_are_run_again(client, workspace):
+@pytest.fixture(params=["cluster", "this process"])
+def anywhere(request):
+    return request.getfixturevalue("client") if request.param == "cluster" else None
+
+
+def test_only_failures_are_run_again(anywhere, workspace):
     bad = {1: IsoshiftError("one is bad"), 3: IsoshiftError("three is bad")}
     folder = workspace.root.parent
     with pytest.raises(IsoshiftError, match=r"one is bad \(and 1 more"), owning(folder, "square"):
-        run(client, workspace, 5, bad)
+        run(anywhere, workspace, 5, bad)
     record = read_record(folder)
     [step] = record["steps"]
     assert (record["state"], step["done"], step["failed"]) == ("failed", 3, 2)
     assert sorted(step["problems"]) == ["one is bad", "three is bad"]
     calls.clear()
-    run(client, workspace, 5)
+    run(anywhere, workspace, 5)
     assert sorted(calls) == [1, 3]
     assert [workspace.load(f"n{number}")["square"] for number in range(5)] == [0, 1, 4, 9, 16]
+
+
+def doubled(frame):
+    calls.append((int(frame["n"].iloc[0]), threading.current_thread().name))
+    return frame * 2
+
+
+def test_a_data_frame_resumes_from_its_saved_partitions(anywhere, workspace):
+    steps, numbers = Steps(anywhere, workspace), pd.DataFrame({"n": range(6)})
+    frame = dask.dataframe.from_pandas(numbers, 3).map_partitions(doubled, meta=numbers)
+    keys = steps.checkpoint("doubling", frame, "inputs")
+    assert {"Dask" in thread for _, thread in calls} == {anywhere is not None}
+    path = workspace.root / f"{keys[1]}.parquet"
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(IsoshiftError, match="damaged or gone"):
+        steps.collect(steps.restore(keys, numbers))
+    calls.clear()
+    steps.checkpoint("doubling", frame, "inputs")
+    assert [first for first, _ in calls] == [2]
+    assert steps.collect(steps.restore(keys, numbers)).equals(numbers * 2)
 
 
 def test_a_fault_of_ours_is_not_dressed_as_the_users(client, workspace):
@@ -60,9 +88,9 @@ def fill(number, _):
     raise OSError(errno.ENOSPC, "No space left on device", "part")
 
 
-def test_a_full_disk_stops_the_rest(client, workspace):
+def test_a_full_disk_stops_the_rest(anywhere, workspace):
     with pytest.raises(OSError, match="No space"):
-        run(client, workspace, 100, function=fill)
+        run(anywhere, workspace, 100, function=fill)
     assert 0 < len(calls) < 50
 
 
@@ -87,7 +115,7 @@ def test_a_worker_of_another_version_is_refused(client, workspace, monkeypatch):
         with pytest.raises(IsoshiftError, match=r"has isoshift 9\.9, but this is"):
             run(foreign, workspace, 2)
     # One that joins later meets the check in each task.
-    job = tasks._Job(square, {}, workspace)
+    job = tasks.Job(square, ({},), workspace)
     monkeypatch.setattr(tasks, "__version__", "9.9")
     assert "has isoshift 9.9" in str(tasks._run(tasks._Task("n1", 1), job))
     assert not calls

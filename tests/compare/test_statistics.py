@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import logsumexp
 
-from isoshift.compare.importance import deciles, importance_tables
 from isoshift.compare.overlaps import log10_overlap_p
 from isoshift.counting.layout import make_windows
+from isoshift.usage.importance import deciles, importance_tables
 
 
 @given(st.lists(st.integers(0, 6), min_size=2, max_size=4))

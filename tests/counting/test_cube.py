@@ -17,7 +17,7 @@ SAMPLES = pd.DataFrame({"sample": ["001", "NA"], "read_length": [75.0, np.nan]})
 @pytest.fixture
 def made(study, tmp_path, monkeypatch):
     """A cube of narrow chunks, in which every gene but the first has one junction."""
-    monkeypatch.setattr(CubeWriter, "window_chunk", 8)
+    monkeypatch.setattr(CubeWriter, "junction_chunk", 4)
     windows = make_windows(study.exons)
     counts = np.random.default_rng(0).poisson(5, (2, len(windows)))
     blocks = []
@@ -47,6 +47,17 @@ def test_round_trip(made, study):
     assert float(share) == pytest.approx(counts[1, 0] / counts[1, : firsts[1]].sum() / 500)
 
 
+@pytest.mark.filterwarnings("error")
+def test_xarray_opens_the_junctions(made):
+    path, windows, _ = made
+    genes, view = windows.drop_duplicates("gene_id")[1:], xarray.open_zarr(path, group="junctions")
+    assert view["counts"].dims == ("sample", "junction")
+    assert view["counts"].sel(sample="NA").values.tolist() == genes.index.tolist()
+    for name in ("gene_id", "chrom", "strand"):
+        assert view[name].values.tolist() == genes[name].tolist()
+    assert view["annotated"].dtype == bool and view["annotated"].values.all()
+
+
 def test_identity_follows_the_content(made):
     path, windows, counts = made
     identities = []
@@ -57,7 +68,16 @@ def test_identity_follows_the_content(made):
     assert read_junctions(path, 0, 50)[1].shape == (2, 0)
 
 
-@pytest.mark.parametrize("name", ["counts/c.0.1", "junctions/1.zip", "tables/windows.parquet"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "counts/c.0.1",
+        "tables/windows.parquet",
+        "junctions/counts/c.0.1",
+        *(f"junctions/{name}/c.0" for name in ("gene_id", "start", "annotated", "offsets")),
+        "junctions/counts/zarr.json",
+    ],
+)
 @pytest.mark.parametrize("kept", [None, 0, 0.5])
 def test_lost_and_cut_files_are_detected(made, name, kept):
     path, content = made[0], (made[0] / name).read_bytes()
@@ -66,12 +86,12 @@ def test_lost_and_cut_files_are_detected(made, name, kept):
         (path / name).write_bytes(content[: int(len(content) * kept)])
     assert not open_cube(path).is_whole()
     with pytest.raises(IsoshiftError, match=f"{name}: .*missing or damaged"):
-        read_counts(path, 0, len(open_cube(path).windows)), read_junctions(path, 0, 99)
+        read_counts(path, 0, len(open_cube(path).windows)), read_junctions(path, 0, 999)
 
 
 def test_xarray_never_shows_a_lost_chunk_as_zeros(made):
     (made[0] / "counts/c.0.0").unlink()
-    assert (xarray.open_zarr(made[0])["counts"][:, :8] == -1).all()
+    assert (xarray.open_zarr(made[0])["counts"][:, :4] == -1).all()
 
 
 def test_an_unknown_version_is_refused(made):

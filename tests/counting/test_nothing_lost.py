@@ -85,7 +85,10 @@ def test_counting_needs_no_folder_for_compiled_code(study, bams, tmp_path):
     for package in install.rglob("__init__.py"):
         package.with_name("__pycache__").touch()
     sheet(a=bams["a"]).to_csv(tmp_path / "samples.csv", index=False)
-    environment = {"HOME": os.devnull, "PYTHONPATH": str(install.parent)}
+    environment = {
+        "HOME": os.devnull,
+        "PYTHONPATH": os.pathsep.join([str(install.parent), *sys.path]),
+    }
     words = f"count --samples samples.csv --annotation {study.gtf} --out cube.zarr".split()
     done = subprocess.run(
         [sys.executable, "-m", "isoshift", *words],

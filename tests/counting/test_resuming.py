@@ -5,7 +5,7 @@ import xarray
 
 import isoshift
 from isoshift import IsoshiftError
-from isoshift.counting import execution, regions, tallies
+from isoshift.counting import assembly, execution, regions, tallies
 from isoshift.cube.store import open_cube, read_counts
 from isoshift.cube.writer import CubeWriter
 from tests.counting.studies import sheet, stored_junctions
@@ -43,6 +43,16 @@ def test_only_new_and_replaced_files_are_counted(study, tmp_path, counted):
     assert counted == ["a.bam", "mine.bam", "mine.bam"]
     assert len(list(cube.glob("tallies/*/*"))) == 2
     assert_as_if_fresh(cube, samples, study)
+
+
+def test_tasks_of_any_size_write_the_same_cube(study, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(CubeWriter, "junction_chunk", 7)
+        patch.setattr(assembly, "CELLS_A_STRIPE", 45)
+        isoshift.count(sheet(**study.bams), study.gtf, tmp_path / "cube.zarr")
+    steps = isoshift.status(tmp_path / "cube.zarr").set_index("step")["tasks"]
+    assert steps[["writing the cube", "writing junctions"]].min() > 1
+    assert_as_if_fresh(tmp_path / "cube.zarr", sheet(**study.bams), study)
 
 
 def test_a_finished_cube_is_returned_at_once(study, tmp_path, monkeypatch):

@@ -9,7 +9,8 @@ from isoshift.counting.layout import make_windows
 from isoshift.usage.artefacts import Libraries
 from isoshift.usage.design import Design, centre_within
 from isoshift.usage.events.naming import events_of
-from isoshift.usage.genes import FEATURE, Gene, Kind, whole_cube
+from isoshift.usage.genes import FEATURE, Gene, whole_cube
+from isoshift_schemas.cube import Kind
 
 READ, CONTIG = 75, 50_000
 A, B, C, D, E = (5001, 5300), (7001, 7150), (9001, 9120), (12001, 12200), (15001, 16500)

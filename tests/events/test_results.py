@@ -6,9 +6,8 @@ import pytest
 
 import isoshift
 from isoshift.cube.store import open_cube, read_counts
-from isoshift.outputs import read_output
-from isoshift.report.folder import read_record
-from isoshift.report.usage_results import UsageResults
+from isoshift.report.gene_figures import GeneFigures
+from isoshift.results.tables import read_output
 from isoshift.usage.events.tracks import write_tracks
 from isoshift_cluster.storage import locate
 from isoshift_schemas.event_tables import EVENTS
@@ -19,8 +18,8 @@ def events_at(folder):
 
 
 def figure_of(folder, gene):
-    results = UsageResults(locate(folder), read_record(locate(folder)))
-    return results.figures([results.find(gene)])[0]
+    results = GeneFigures(isoshift.read_results(locate(folder)))
+    return results.of([results.find(gene)])[0]
 
 
 def analyse(study, out, **options):

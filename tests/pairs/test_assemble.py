@@ -34,7 +34,7 @@ def test_reads_become_genes(client, reads, tmp_path, caplog):
     assert clusters.family.nunique() == 1
     with caplog.at_level("INFO", "isoshift"):
         assert pairs.assemble(**settings).equals(clusters)
-    assert "spades: already done" in caplog.text
+    assert "spades: 1 of 1 tasks are already done" in caplog.text
     assert "3 of 3 sequences matched" in caplog.text
 
 

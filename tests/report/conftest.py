@@ -6,7 +6,7 @@ import pytest
 
 import isoshift
 from isoshift.cube.store import CubeBlock, open_cube, read_counts, read_junctions, write_cube
-from isoshift_cluster.local import local_client
+from tests.cluster.processes import threaded_client
 from tests.report.names import ODD_GENE, ODD_GROUP
 
 
@@ -14,7 +14,7 @@ from tests.report.names import ODD_GENE, ODD_GROUP
 def study(tmp_path_factory):
     """A cube whose clearest gene, and one group, have names that look like code."""
     folder = tmp_path_factory.mktemp("study")
-    with local_client(1):
+    with threaded_client():
         truth = isoshift.simulate(folder / "plain", genes=60, min_shift=0.2, cube=True)
     cube = open_cube(folder / "plain/cube.zarr")
     odd = truth["gene_id"][(truth["depth"] * truth["shift"])[3:-1].idxmax()]
@@ -36,7 +36,7 @@ def results(study, tmp_path_factory):
     """Moved away from where it was made, with its cube gone."""
     folder = tmp_path_factory.mktemp("results")
     cube = shutil.copytree(study / "cube.zarr", folder / "cube.zarr")
-    with local_client(1):
+    with threaded_client():
         isoshift.test(cube, study / "samples.tsv", folder / "first", models="scan,elastic-net")
     shutil.rmtree(cube)
     return (folder / "first").rename(folder / "moved")

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import isoshift
-from isoshift.outputs import read_output
+from isoshift.results.tables import read_output
 from isoshift.simulate.transcriptome import write_transcriptome
 from isoshift_cluster.storage import locate
 from isoshift_schemas.usage_tables import GENES

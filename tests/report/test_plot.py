@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 import isoshift
-from isoshift.report.folder import read_record
-from isoshift.report.usage_results import UsageResults
+from isoshift.report.gene_figures import GeneFigures
 from isoshift_cluster.storage import locate
 from tests.report.names import ODD_GENE, ODD_GROUP
 
@@ -34,8 +33,8 @@ def test_names_stay_text(results, command):
 
 
 def test_every_gene_with_an_effect_has_a_sound_figure(results):
-    usage = UsageResults(locate(results), read_record(locate(results)))
-    figures = usage.figures(usage.genes["gene_id"][usage.genes["effect_size"].notna()].tolist())
+    usage = GeneFigures(isoshift.read_results(locate(results)))
+    figures = usage.of(usage.genes["gene_id"][usage.genes["effect_size"].notna()].tolist())
     assert len(figures) > 50
     for figure in figures:
         assert (np.diff(figure.edges) > 0).all()

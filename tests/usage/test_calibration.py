@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from isoshift.usage.models import CLASSIFIERS
+from isoshift.usage.classifiers import CLASSIFIERS
 from tests.usage.studies import analyse, depth_only_genes, make_table, sheet_of, tally
 
 pytestmark = pytest.mark.usefixtures("client")

@@ -8,11 +8,11 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from isoshift.usage.artefacts import Libraries
+from isoshift.usage.classifiers import xgboost_trees
 from isoshift.usage.crossfit import cross_fit, deal_folds, stratified_auc
 from isoshift.usage.design import Design, centre_within
 from isoshift.usage.fdr import benjamini_hochberg, gene_weights, q_values
-from isoshift.usage.genes import FEATURE, Gene, Kind
-from isoshift.usage.models import xgboost_trees
+from isoshift.usage.genes import FEATURE, Gene
 from isoshift.usage.pooling import combine, pooled_p_values
 from isoshift.usage.residuals import residuals_of
 from isoshift.usage.scan.classes import CLASS_WEIGHT
@@ -20,6 +20,7 @@ from isoshift.usage.scan.gene_scan import Scanner
 from isoshift.usage.scan.permutation import permute_within
 from isoshift.usage.scan.priors import Priors
 from isoshift.usage.thinning import thin_to_equal_depth
+from isoshift_schemas.cube import Kind
 
 seeds = st.integers(0, 2**32)
 
@@ -39,10 +40,11 @@ def plain(group, block=None, covariates=None):
     return design, Libraries(np.zeros((size, 3)), np.zeros((size, 3)), np.ones(size))
 
 
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=40))
-def test_benjamini_hochberg_agrees_with_scipy(p_values):
-    expected = stats.false_discovery_control(p_values)
-    np.testing.assert_allclose(benjamini_hochberg(np.array(p_values)), expected)
+@given(st.lists(st.floats(0, 3), max_size=40))
+def test_benjamini_hochberg_follows_its_definition_with_weighted_p_values(p_values):
+    scaled = [(p, p * len(p_values) / sum(other <= p for other in p_values)) for p in p_values]
+    expected = [min(1, *(rate for other, rate in scaled if other >= p)) for p in p_values]
+    np.testing.assert_allclose(benjamini_hochberg(np.array(p_values)), expected, atol=1e-300)
 
 
 def test_weighted_q_values_hold_the_rate_and_add_power():

@@ -6,43 +6,56 @@ import logging
 import os
 import signal
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
-from isoshift.lazy import load
+from isoshift.api import comparing, counting, pairs, results, simulation, usage
+from isoshift.cli.commands import FunctionCommand
+from isoshift.cli.status import status
 from isoshift_cluster.credentials import without_credentials
 from isoshift_schemas import __version__
 from isoshift_schemas.errors import IsoshiftError
 
-COMMANDS = {
-    "demo": "isoshift.cli.simulation:demo",
-    "run": "isoshift.cli.usage:run",
-    "windows": "isoshift.cli.counting:windows",
-    "count": "isoshift.cli.counting:count",
-    "import": "isoshift.cli.counting:import_",
-    "test": "isoshift.cli.usage:test",
-    "report": "isoshift.cli.reporting:report",
-    "plot": "isoshift.cli.reporting:plot",
-    "compare": "isoshift.cli.comparison:compare",
-    "enrich": "isoshift.cli.comparison:enrich",
-    "sweep": "isoshift.cli.comparison:sweep",
-    "status": "isoshift.cli.status:status",
-    "simulate": "isoshift.cli.simulation:simulate",
-    "pairs": "isoshift.cli.pairs:pairs",
-}
+
+def _sweep_text(table: Any) -> str:
+    shown = table.drop(columns="results")
+    return shown.to_string(index=False, na_rep="", float_format="{:.3g}".format)
 
 
-class _Commands(click.Group):
+PAIRS_COMMANDS = [
+    *map(FunctionCommand, (pairs.classify, pairs.assemble, pairs.label)),
+    FunctionCommand(pairs.train, "labelled", out="FILE"),
+    FunctionCommand(
+        pairs.evaluate, "labelled", show=lambda t: t.to_string(index=False, float_format="%.4f")
+    ),
+]
+COMMANDS = [
+    FunctionCommand(simulation.demo, show=lambda demo: demo.narrate()),
+    FunctionCommand(usage.run),
+    FunctionCommand(counting.windows, needs=["out"], out="BED"),
+    FunctionCommand(counting.count, call=counting.count_cube, out="CUBE"),
+    FunctionCommand(counting.import_, "tables", call=counting.import_cube, out="CUBE"),
+    FunctionCommand(usage.test, "cube"),
+    FunctionCommand(results.report, "results"),
+    FunctionCommand(results.plot, "results", "gene", show=str, out="FILE"),
+    FunctionCommand(comparing.compare, "sources", transcripts="FILE"),
+    FunctionCommand(comparing.enrich, "sources"),
+    FunctionCommand(comparing.sweep, show=_sweep_text),
+    status,
+    FunctionCommand(simulation.simulate),
+    click.Group("pairs", PAIRS_COMMANDS, help=pairs.__doc__),
+]
+
+
+class _InOrder(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return load(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+        return list(self.commands)
 
 
 @click.group(
-    cls=_Commands,
+    cls=_InOrder,
+    commands=COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="isoshift %(version)s")
@@ -72,13 +85,14 @@ def main() -> None:
     except IsoshiftError as error:
         _fail(str(error))
     except Exception as error:
-        problem = load("isoshift_cluster.storage:storage_problem")(error)
-        if problem is None:
+        from isoshift_cluster.storage import storage_problem
+
+        if (problem := storage_problem(error)) is None:
             raise
         _fail(problem)
 
 
-def _fail(message: str, status: int = 1) -> NoReturn:
+def _fail(message: str, code: int = 1) -> NoReturn:
     line = without_credentials(" ".join(message.splitlines()))
     click.echo(f"isoshift: error: {line}", err=True)
-    sys.exit(status)
+    sys.exit(code)

@@ -1,5 +1,1 @@
-"""Other methods, overlaps with them, enrichment, window layouts and importance by position."""
-
-from isoshift.lazy import make_callable
-
-make_callable(__name__, "isoshift.compare.comparison:compare")
+"""Other methods, overlaps with them, and enrichment."""

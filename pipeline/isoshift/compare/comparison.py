@@ -8,7 +8,6 @@ import pandas as pd
 from upath import UPath
 
 from isoshift.compare.edger import edger_table, require_edgepython
-from isoshift.compare.folders import comparison_folder, write_folder
 from isoshift.compare.gene_names import plain_ids
 from isoshift.compare.methods import (
     CALLED,
@@ -28,9 +27,10 @@ from isoshift.cube.store import open_cube
 from isoshift.inputs.annotation import read_annotation
 from isoshift.inputs.sample_sheet import SheetSource, read_sample_sheet
 from isoshift.inputs.transcript_tables import read_transcripts
-from isoshift.options import ComputeOptions, split_options
-from isoshift.outputs import conform
-from isoshift.provenance import provenance
+from isoshift.options import ComputeOptions
+from isoshift.results.folder import ResultsFolder, write_folder
+from isoshift.results.provenance import provenance
+from isoshift.results.tables import conform
 from isoshift.usage.design import Design, make_design
 from isoshift.usage.options import DesignOptions
 from isoshift_cluster.storage import Location, Locations, locate, locate_all
@@ -44,28 +44,21 @@ UPSET_FILE = "upset.png"
 MOST_METHODS = 12
 
 
-def compare(
+def compare_methods(
     sources: Sources,
     out: Location,
-    *,
-    samples: SheetSource | None = None,
-    transcripts: Locations = None,
-    edger: Location | None = None,
-    annotation: Location | None = None,
-    background: Location | None = None,
-    **options: Any,
+    samples: SheetSource | None,
+    transcripts: Locations,
+    edger: Location | None,
+    annotation: Location | None,
+    background: Location | None,
+    **given: Any,
 ) -> pd.DataFrame:
-    """Compare results folders and gene lists, with each other and with the comparators.
-
-    `transcripts` adds the transcript-ratio test, and the cube `edger` adds edgeR's exon test.
-    Returns the table in `overlaps.tsv`.
-    Options: `CallOptions`, `CompareOptions`, `DesignOptions`, `ComputeOptions`.
-    """
-    chosen = split_options(options, CallOptions, CompareOptions, DesignOptions, ComputeOptions)
-    calling, comparing, design_options, _ = chosen
+    calling, comparing = CallOptions.of(given), CompareOptions.of(given)
+    design_options, compute = DesignOptions.of(given), ComputeOptions.of(given)
     folder, named = locate(out), named_paths(sources)
     levels = [path for pattern in locate_all(transcripts) for path in _expand(pattern)]
-    comparison_folder(folder, "compare", [declared.CALLS.file_name, UPSET_FILE]).check()
+    ResultsFolder(folder, "compare", (declared.CALLS.file_name, UPSET_FILE)).check()
     methods = read_methods(named, calling)
     if not 0 < len(methods) + bool(levels) + (edger is not None) <= MOST_METHODS:
         raise IsoshiftError(f"give 1 to {MOST_METHODS} results, gene lists and comparators")
@@ -106,7 +99,7 @@ def compare(
         declared.OVERLAPS: overlap_table(called, size),
         declared.TOP_WINDOWS: top_window_table(called, tops),
     }
-    record = provenance("compare", inputs, *chosen)
+    record = provenance("compare", inputs, calling, comparing, design_options, compute)
     write_folder(folder, record, tables, {UPSET_FILE: upset_plot(called)})
     counts = ", ".join(f"{name} {count:,}" for name, count in called.sum().items())
     log.info("calls: %s; %s are shared by all", counts, f"{called.all(axis=1).sum():,}")

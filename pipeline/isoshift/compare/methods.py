@@ -12,12 +12,10 @@ from upath import UPath
 
 from isoshift.compare.gene_names import plain_ids, resolve
 from isoshift.compare.options import CallOptions
-from isoshift.folders import finished_record
 from isoshift.inputs.gene_lists import read_gene_list
-from isoshift.outputs import read_output
-from isoshift.provenance import fingerprints
+from isoshift.results.reading import Results
+from isoshift_cluster.digests import fingerprints
 from isoshift_cluster.storage import Location, listed, locate
-from isoshift_schemas import comparison_tables, usage_tables
 from isoshift_schemas.comparison_tables import CALLS
 from isoshift_schemas.errors import IsoshiftError
 from isoshift_schemas.usage_tables import GENES, MODELS
@@ -122,11 +120,11 @@ def _of_list(name: str, path: UPath, fdr: float) -> Method:
 
 
 def _of_results(name: str, folder: UPath, options: CallOptions) -> list[Method]:
-    finished_record(folder, {"test": usage_tables.FORMAT_VERSION})
-    genes = read_output(GENES, folder)
+    results = Results(folder, "test")
+    genes = results.table(GENES)
     tables = {name: genes}
     if options.models:
-        models = read_output(MODELS, folder)
+        models = results.table(MODELS)
         present = [model for model in options.models if (models["model"] == model).any()]
         if not present:
             raise IsoshiftError(
@@ -148,8 +146,7 @@ def _of_results(name: str, folder: UPath, options: CallOptions) -> list[Method]:
 
 
 def _of_comparison(folder: UPath) -> list[Method]:
-    finished_record(folder, {"compare": comparison_tables.FORMAT_VERSION}, "compare.json")
-    calls = read_output(CALLS, folder).set_index("gene_id")
+    calls = Results(folder, "compare").table(CALLS).set_index("gene_id")
     if not calls["in_background"].any():
         raise IsoshiftError(f"{folder}: its background is only a size; give the lists themselves")
     return [

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from isoshift.options import Options, flag_name, option
-from isoshift.usage.models import CLASSIFIERS, SCAN
-from isoshift.usage.published.models import MODELS as PUBLISHED_MODELS
+from isoshift.usage.classifiers import CLASSIFIERS, SCAN
+from isoshift.usage.options import PUBLISHED, USUAL_MODELS
 from isoshift_schemas.errors import IsoshiftError
 
+PUBLISHED_MODELS = USUAL_MODELS[PUBLISHED]
 FDR_HELP = "Call genes with a q-value under this."
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from isoshift.compare.enrichment import correlation_table, over_representation, tested_members
-from isoshift.compare.folders import write_folder
 from isoshift.compare.methods import (
     Sources,
     background_calls,
@@ -18,9 +17,10 @@ from isoshift.compare.methods import (
 from isoshift.compare.options import CallOptions, EnrichOptions
 from isoshift.compare.plots import concordance_plot
 from isoshift.inputs.annotation import read_annotation
-from isoshift.options import ComputeOptions, split_options
-from isoshift.outputs import conform, file_stem
-from isoshift.provenance import provenance
+from isoshift.options import ComputeOptions
+from isoshift.results.folder import write_folder
+from isoshift.results.provenance import provenance
+from isoshift.results.tables import conform, file_stem
 from isoshift_cluster.storage import Location, Locations, locate, locate_all
 from isoshift_schemas.comparison_tables import CORRELATIONS, ENRICHMENT
 from isoshift_schemas.errors import IsoshiftError
@@ -31,22 +31,15 @@ CONCORDANCE_FILE = "enrichment_correlations.png"
 MOST_PLOTTED = 8
 
 
-def enrich(
+def enrich_methods(
     sources: Sources,
     out: Location,
-    *,
-    gene_sets: Locations = None,
-    annotation: Location | None = None,
-    background: Location | None = None,
-    **options: Any,
+    gene_sets: Locations,
+    annotation: Location | None,
+    background: Location | None,
+    **given: Any,
 ) -> pd.DataFrame:
-    """Test GMT `gene_sets` for the calls of results folders, comparisons and gene lists.
-
-    Returns the table in `enrichment.tsv`. Options: `CallOptions`, `EnrichOptions`,
-    `ComputeOptions`.
-    """
-    chosen = split_options(options, CallOptions, EnrichOptions, ComputeOptions)
-    calling, sizes, _ = chosen
+    calling, sizes = CallOptions.of(given), EnrichOptions.of(given)
     named, collections = named_paths(sources), locate_all(gene_sets)
     if not named:
         raise IsoshiftError("give a results folder or a gene list")
@@ -84,7 +77,8 @@ def enrich(
             files[CONCORDANCE_FILE] = concordance_plot(logs.iloc[:, :MOST_PLOTTED])
         for name, q_values in table.groupby("method", sort=False)["q_value"]:
             log.info("%s: %d sets are enriched at q < 0.05", name, sum(q_values < 0.05))
-    write_folder(locate(out), provenance("enrich", inputs, *chosen), tables, files)
+    record = provenance("enrich", inputs, calling, sizes, ComputeOptions.of(given))
+    write_folder(locate(out), record, tables, files)
     return conform(table, ENRICHMENT)
 
 

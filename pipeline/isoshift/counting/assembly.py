@@ -10,12 +10,15 @@ from upath import UPath
 from isoshift.counting.coordinates import pack, unpack
 from isoshift.counting.runs import is_in_sorted
 from isoshift.counting.tallies import SEGMENT, narrow, read_tally, tally_path
-from isoshift.cube.junctions import Junctions
+from isoshift.cube import junctions
 from isoshift.cube.writer import CubeWriter, proportions
-from isoshift_cluster.workspace import Part
+from isoshift_cluster.workspace import Part, Workspace
 
 CELLS_A_STRIPE = 2**24
 WIDEST_STRIPE = 2**18
+
+JunctionTask = tuple[int, list[str], slice]
+"""Its first junction, the stripes that hold its junctions, and their place in those."""
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,8 @@ class AssemblyContext:
     writer: CubeWriter
     tallies: UPath
     sample_keys: list[list[str]]
-    genes: pd.DataFrame
-    """gene_id, and `left`: the first base of the gene's leftmost window."""
+    gene_lefts: np.ndarray
+    """The first base of each gene's leftmost window."""
     gene_windows: np.ndarray
     private_starts: np.ndarray
     window_lengths: np.ndarray
@@ -40,6 +43,7 @@ def stripes(writer: CubeWriter) -> list[tuple[int, int]]:
 
 
 def assemble_stripe(stripe: tuple[int, int], context: AssemblyContext) -> Part:
+    """Write the windows. Junctions are returned, as their places wait for the other stripes."""
     start, stop = stripe
     writer, bounds = context.writer, context.gene_windows
     # Proportions need the whole of the genes that the stripe's ends cut through.
@@ -53,18 +57,37 @@ def assemble_stripe(stripe: tuple[int, int], context: AssemblyContext) -> Part:
     found = []
     for sample, keys in enumerate(context.sample_keys):
         for key in keys:
-            windows, junctions, reads = _read_segments(tally_path(context.tallies, key), segments)
+            windows, introns, reads = _read_segments(tally_path(context.tallies, key), segments)
             counts[sample] = narrow(counts[sample] + windows[within].astype(np.int64))
-            own = slice(*np.searchsorted(junctions, key_range))
-            found.append((sample, junctions[own].copy(), reads[own].copy()))
+            own = slice(*np.searchsorted(introns, key_range))
+            found.append((sample, introns[own].copy(), reads[own].copy()))
 
     shares = proportions(counts, bounds[:-1] - first, context.window_lengths[first:last])
     own = slice(start - first, stop - first)
     writer.write(start, counts[:, own], shares[:, own])
-    table = _junction_table(found, context)
-    for offset in range(start, stop, writer.window_chunk):
-        chunk = table.between(offset, offset + writer.window_chunk)
-        chunk.save(writer.path, offset // writer.window_chunk)
+    return _junction_table(found, context)
+
+
+def junction_tasks(writer: CubeWriter, sizes: dict[str, int]) -> dict[str, JunctionTask]:
+    """Runs of whole chunks, from the number of junctions that each stripe saved."""
+    keys, bounds = list(sizes), np.cumsum([0, *sizes.values()])
+    width = max(1, 4 * CELLS_A_STRIPE // writer.samples // writer.junction_chunk)
+    tasks = {}
+    for start in range(0, bounds[-1], width * writer.junction_chunk):
+        stop = min(bounds[-1], start + width * writer.junction_chunk)
+        first, last = np.searchsorted(bounds, start, "right") - 1, np.searchsorted(bounds, stop)
+        own = slice(start - bounds[first], stop - bounds[first])
+        tasks[str(start)] = (start, keys[first:last], own)
+    return tasks
+
+
+def assemble_junctions(task: JunctionTask, writer: CubeWriter, workspace: Workspace) -> Part:
+    start, keys, own = task
+    arrays = workspace.join(keys, ["reads", "samples", "sample_counts"])
+    offsets = np.concatenate([[0], np.cumsum(arrays["sample_counts"])])
+    shape = (writer.samples, len(offsets) - 1)
+    counts = sparse.csc_array((arrays["reads"], arrays["samples"], offsets), shape=shape)
+    junctions.write_counts(writer.path, start, counts[:, own])
     return {}
 
 
@@ -76,7 +99,7 @@ def _read_segments(path: UPath, segments: range) -> list[np.ndarray]:
 
 def _junction_table(
     found: list[tuple[int, np.ndarray, np.ndarray]], context: AssemblyContext
-) -> Junctions:
+) -> Part:
     samples, keys_by_file, reads = zip(*found, strict=True)
     column, keys = pd.factorize(np.concatenate(keys_by_file), sort=True)
     row = np.repeat(samples, [len(own) for own in keys_by_file])
@@ -84,14 +107,13 @@ def _junction_table(
     counts = sparse.csc_array((np.concatenate(reads), (row, column)), shape=shape)
     private, length = unpack(keys)
     gene = np.searchsorted(context.private_starts, private, side="right") - 1
-    start = context.genes["left"].to_numpy()[gene] + private - context.private_starts[gene]
-    frame = pd.DataFrame(
-        {
-            "gene_id": context.genes["gene_id"].array.take(gene),
-            "start": start,
-            "end": start + length - 1,
-            "annotated": is_in_sorted(keys, context.annotated_junctions),
-            "window": context.gene_windows[gene],
-        }
-    )
-    return Junctions(frame, counts)
+    start = context.gene_lefts[gene] + private - context.private_starts[gene]
+    return {
+        "start": start,
+        "end": start + length - 1,
+        "annotated": is_in_sorted(keys, context.annotated_junctions),
+        "window": context.gene_windows[gene],
+        "reads": counts.data,
+        "samples": counts.indices.astype(np.int32),
+        "sample_counts": np.diff(counts.indptr),
+    }

@@ -2,15 +2,14 @@
 
 import logging
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from distributed import Client, fire_and_forget
 from upath import UPath
 
-from isoshift.counting.assembly import AssemblyContext, assemble_stripe, stripes
+from isoshift.counting import assembly
 from isoshift.counting.options import CountOptions, WindowOptions
 from isoshift.counting.plan import (
     CountInputs,
@@ -29,24 +28,24 @@ from isoshift.counting.read_fates import (
 )
 from isoshift.counting.regions import count_region
 from isoshift.counting.tallies import TallyContext, tally_file
+from isoshift.cube import junctions
 from isoshift.cube.store import Cube, open_cube
 from isoshift.cube.writer import CubeWriter, check_destination, claim
-from isoshift.folders import require_replaceable
-from isoshift.inputs.sample_sheet import SheetSource, read_sample_sheet
-from isoshift.lazy import load
+from isoshift.inputs.sample_sheet import SampleSheet, SheetSource, read_sample_sheet
 from isoshift.options import ComputeOptions
-from isoshift.provenance import provenance
+from isoshift.results.provenance import provenance
 from isoshift_cluster.client import connect
+from isoshift_cluster.ownership import require_replaceable
 from isoshift_cluster.runs import owning
+from isoshift_cluster.steps import Steps
 from isoshift_cluster.storage import Location, locate, remove_tree
-from isoshift_cluster.tasks import run_tasks
 from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
 
 
 def count_layouts(
-    samples: SheetSource,
+    samples: SheetSource | SampleSheet,
     annotation: Location,
     cubes: Mapping[Location, WindowOptions],
     options: CountOptions,
@@ -74,15 +73,14 @@ def _count(
     inputs: CountInputs, wanted: Mapping[UPath, WindowOptions], compute: ComputeOptions
 ) -> list[Cube]:
     if stale := stale_layouts(inputs, wanted):
-        with ThreadPoolExecutor(1) as planner:
-            planning = planner.submit(plan_counting, inputs, stale)
-            if compute.cluster not in (None, "local"):
-                planning.result()  # Local workers may start meanwhile, but no job is queued yet.
-            seconds = counting_seconds(inputs.sheet, inputs.annotation)
-            with connect(compute.cluster, compute.workers, seconds) as client:
-                warm_ups = ["isoshift.warm_numba"] * len(client.nthreads())
-                fire_and_forget(client.map(load, warm_ups, pure=False))
-                run_plan(client, planning.result(), compute)
+        plan = plan_counting(inputs, stale)
+        seconds = counting_seconds(inputs.sheet, inputs.annotation)
+        with connect(compute.cluster, compute.workers, seconds) as client:
+            for layout in plan.layouts:
+                claim(layout.cube)
+            _tally_files(Steps(client, plan.layouts[0].work), plan)
+            for layout in plan.layouts:
+                _build_cube(Steps(client, layout.work), plan, layout, compute)
     finished = [open_cube(cube) for cube in wanted]
     for cube in finished:
         if cube.path not in stale:
@@ -94,14 +92,6 @@ def _count(
     return finished
 
 
-def run_plan(client: Client, plan: CountPlan, compute: ComputeOptions) -> None:
-    for layout in plan.layouts:
-        claim(layout.cube)
-    _tally_files(client, plan)
-    for layout in plan.layouts:
-        _build_cube(client, plan, layout, compute)
-
-
 def _is_current(path: UPath, request: str) -> bool:
     try:
         cube = open_cube(path)
@@ -110,7 +100,7 @@ def _is_current(path: UPath, request: str) -> bool:
         return False
 
 
-def _tally_files(client: Client, plan: CountPlan) -> None:
+def _tally_files(steps: Steps, plan: CountPlan) -> None:
     pending = plan.pending_jobs()
     region_keys = {key: plan.region_keys(key) for key in pending}
     regions = {
@@ -118,51 +108,53 @@ def _tally_files(client: Client, plan: CountPlan) -> None:
         for key, own in region_keys.items()
         for region, region_key in enumerate(own)
     }
-    work = plan.layouts[0].work
     context = TallyContext(
         plan.context,
         [layout.owners for layout in plan.layouts],
         [layout.strand_witnesses for layout in plan.layouts],
-        work,
+        steps.workspace,
     )
     failure = None
     try:
-        run_tasks(
-            client, count_region, regions, work, label="Counting regions", shared=plan.context
-        )
+        steps.run("Counting regions", count_region, regions, plan.context)
     except IsoshiftError as error:
         failure = error
-    saved = work.finished()
+    saved = steps.workspace.finished()
     files = {key: (pending[key], own) for key, own in region_keys.items() if saved.issuperset(own)}
     files |= {key: (job, []) for key, job in plan.jobs.items() if key not in pending}
-    run_tasks(client, tally_file, files, plan.shelf, label="Counting files", shared=context)
+    replace(steps, workspace=plan.shelf).run("Counting files", tally_file, files, context)
     if failure is not None:
         raise failure
 
 
-def _build_cube(client: Client, plan: CountPlan, layout: Layout, compute: ComputeOptions) -> None:
+def _build_cube(steps: Steps, plan: CountPlan, layout: Layout, compute: ComputeOptions) -> None:
     inputs, windows, index = plan.inputs, layout.windows, layout.index
     sample_keys = layout.sources.tallies
     fates = gather_fates(layout.tallies, sample_keys, inputs.annotation)
     request = request_of(layout.sources)
     writer = CubeWriter(layout.cube, len(fates), len(windows))
-    build = writer.begin(list(fates), request)
+    steps = replace(steps, key=writer.begin(list(fates), request))
     layout.sources.save(layout.cube)
 
-    firsts = index.gene_windows[:-1]
-    left = np.minimum.reduceat(windows["start"].to_numpy(), firsts)
-    context = AssemblyContext(
+    context = assembly.AssemblyContext(
         writer,
         layout.tallies,
         list(sample_keys.values()),
-        pd.DataFrame({"gene_id": windows["gene_id"].array.take(firsts), "left": left}),
+        np.minimum.reduceat(windows["start"].to_numpy(), index.gene_windows[:-1]),
         index.gene_windows,
         index.private_starts,
         (windows["end"] - windows["start"] + 1).to_numpy(np.float32),
         layout.owners.of_own_gene.keys,
     )
-    tasks = {f"{build}-{start}-{stop}": (start, stop) for start, stop in stripes(writer)}
-    run_tasks(client, assemble_stripe, tasks, layout.work, label="Writing the cube", shared=context)
+    stripes = {str(stripe[0]): stripe for stripe in assembly.stripes(writer)}
+    keys = steps.run("Writing the cube", assembly.assemble_stripe, stripes, context)
+    names = ["start", "end", "annotated", "window"]
+    rows = {key: pd.DataFrame(steps.workspace.load(key, names)) for key in keys}
+    sizes = {key: len(own) for key, own in rows.items()}
+    total = sum(sizes.values())
+    junctions.create_counts(writer.path, writer.samples, total, min(total, writer.junction_chunk))
+    tasks = assembly.junction_tasks(writer, sizes)
+    steps.run("Writing junctions", assembly.assemble_junctions, tasks, writer, steps.workspace)
 
     alike, opposite = layout.foreign_exons
     stranded = (fates["strandedness"] != "unstranded").all()
@@ -173,9 +165,9 @@ def _build_cube(client: Client, plan: CountPlan, layout: Layout, compute: Comput
         windows.assign(masked=alike if stranded else alike | opposite),
         fates,
         plan.exons,
+        pd.concat(rows.values(), ignore_index=True),
         identity=request,
         provenance=provenance("count", fingerprints, layout.options, inputs.options, compute),
-        has_junctions=True,
         request=request,
     )
     _drop_unused_tallies(layout, {key for keys in sample_keys.values() for key in keys})

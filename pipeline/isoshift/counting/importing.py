@@ -24,7 +24,8 @@ from isoshift.inputs.annotation import read_annotation
 from isoshift.inputs.count_tables import read_count_tables
 from isoshift.inputs.count_tables.rows import Form
 from isoshift.inputs.flat_annotation import is_flat, read_flat_annotation
-from isoshift.provenance import fingerprints, provenance
+from isoshift.results.provenance import provenance
+from isoshift_cluster.digests import fingerprints
 from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")

@@ -9,10 +9,9 @@ import pandas as pd
 from isoshift.counting.masking import masked_windows
 from isoshift.counting.runs import enumerate_runs
 from isoshift.inputs.intervals import merged
-from isoshift_schemas.cube import KINDS
+from isoshift_schemas.cube import KINDS, Kind
 from isoshift_schemas.errors import IsoshiftError
 
-UPSTREAM, EXON, INTRON, DOWNSTREAM = range(4)
 MAX_WINDOWS_A_GENE = 20_000
 MAX_WINDOWS = 20_000_000
 
@@ -84,8 +83,10 @@ def _regions(exons: pd.DataFrame, genes: pd.DataFrame, flank: int) -> pd.DataFra
     end = np.where(is_exon, exon_ends[exon], exon_starts[exon] - 1)
     start = np.where(from_left == 0, np.maximum(1, end + 1 - flank), start)
     end = np.where(from_left == last, start - 1 + flank, end)
-    kind = np.select([step == 0, step == last, is_exon], [UPSTREAM, DOWNSTREAM, EXON], INTRON)
-    number = np.where(kind == DOWNSTREAM, 0, (step + 1) // 2)
+    kind = np.select(
+        [step == 0, step == last, is_exon], [Kind.UPSTREAM, Kind.DOWNSTREAM, Kind.EXON], Kind.INTRON
+    )
+    number = np.where(kind == Kind.DOWNSTREAM, 0, (step + 1) // 2)
     return pd.DataFrame({"gene": gene, "kind": kind, "number": number, "start": start, "end": end})
 
 

@@ -26,7 +26,7 @@ from isoshift.cube.writer import check_destination
 from isoshift.inputs.annotation import read_annotation
 from isoshift.inputs.sample_sheet import SampleSheet
 from isoshift.inputs.tables import column_key
-from isoshift.provenance import digest, fingerprint
+from isoshift_cluster.digests import digest, fingerprint
 from isoshift_cluster.storage import file_details, for_each_file, is_local, locate
 from isoshift_cluster.workspace import Workspace
 from isoshift_schemas import __version__

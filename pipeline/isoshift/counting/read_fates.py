@@ -10,7 +10,7 @@ from upath import UPath
 
 from isoshift.counting.strandedness import infer_strandedness
 from isoshift.counting.tallies import SUMMARY, read_tally, tally_path
-from isoshift.outputs import write_table
+from isoshift.results.tables import write_table
 from isoshift_cluster.storage import for_each_file
 from isoshift_schemas.counting_tables import FATES, READ_FATES
 from isoshift_schemas.cube import STRANDEDNESS

@@ -1,1 +1,1 @@
-"""The cube on disk: a zarr group of (sample, window) counts, with junctions beside it."""
+"""The cube on disk: a zarr group of (sample, window) counts, with a group of junctions in it."""

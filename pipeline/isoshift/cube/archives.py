@@ -8,8 +8,15 @@ import numpy as np
 from numcodecs import blosc
 from upath import UPath
 
-from isoshift.cube.arrays import compress, damaged
 from isoshift_cluster.storage import commit
+from isoshift_schemas.errors import IsoshiftError
+
+
+def damaged(path: UPath) -> IsoshiftError:
+    return IsoshiftError(
+        f"{path}: this part of the cube is missing or damaged; delete it if it is there, "
+        "and run the command that made the cube again"
+    )
 
 
 def write_archive(path: UPath, arrays: Mapping[str, np.ndarray]) -> None:
@@ -20,7 +27,8 @@ def write_archive(path: UPath, arrays: Mapping[str, np.ndarray]) -> None:
             member = zipfile.ZipInfo(name)
             member.comment = array.dtype.str.encode()
             content = array.tobytes()
-            archive.writestr(member, content and compress(content, min(array.itemsize, 8)))
+            packed = blosc.compress(content, b"lz4", 5, typesize=min(array.itemsize, 8))
+            archive.writestr(member, content and packed)
     commit(path, buffer.getvalue())
 
 

@@ -1,126 +1,112 @@
-"""Zarr 3 arrays, a chunk at a time.
+"""The cube's zarr arrays. A lost or cut chunk is an error, and never passes for data."""
 
-The zarr library reads a lost chunk as its fill value and is slow to import on every worker.
-Here each chunk is committed whole, and reading a lost or cut one is an error.
-"""
-
-import json
-from collections.abc import Sequence
+import asyncio
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
-import google_crc32c
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-from numcodecs import blosc
+import zarr
 from upath import UPath
+from zarr.codecs import BloscCodec, Crc32cCodec
+from zarr.storage import FsspecStore, LocalStore, WrapperStore
 
-from isoshift_cluster.storage import commit
-from isoshift_schemas.errors import IsoshiftError
+from isoshift.cube.archives import damaged
+from isoshift_cluster.storage import commit, current_guards, guarded, is_local
 
-COORDINATE_CHUNK = 2**18
-FILL_VALUES = {"b": False, "f": "NaN", "u": 0, "i": -1}
-COMPRESSOR, LEVEL = "lz4", 5
-
-
-def compress(content: Any, item_size: int) -> bytes:
-    return blosc.compress(content, COMPRESSOR.encode(), LEVEL, blosc.SHUFFLE, typesize=item_size)
+METADATA = "zarr.json"
+FILL_VALUES = {"b": False, "f": np.nan, "i": -1, "T": ""}
 
 
-def damaged(path: UPath) -> IsoshiftError:
-    return IsoshiftError(
-        f"{path}: this part of the cube is missing or damaged; delete it if it is there, "
-        "and run the command that made the cube again"
+def store_at(path: UPath) -> Any:
+    if is_local(path):
+        return LocalStore(path.path)
+    return FsspecStore.from_url(str(path), dict(path.storage_options))
+
+
+class _CommittingStore(WrapperStore[Any]):
+    """Writes as the rest of isoshift does: whole, and only while the run holds its lock."""
+
+    def __init__(self, path: UPath) -> None:
+        super().__init__(store_at(path))
+        self.path, self.guards = path, current_guards()
+
+    async def set(self, key: str, value: Any) -> None:
+        with guarded(*self.guards):
+            await asyncio.to_thread(commit, self.path / key, value.as_numpy_array().data)
+
+
+def create_array(
+    path: UPath, kind: Any, sizes: Mapping[str, int], chunk: int, **attributes: Any
+) -> Any:
+    """Chunks are whole but for the last dimension. An interrupted run's array is kept."""
+    if (path / METADATA).exists():
+        return open_array(path, writing=True)
+    *whole, _ = shape = tuple(sizes.values())
+    return zarr.create_array(
+        _CommittingStore(path),
+        shape=shape,
+        dtype=kind,
+        chunks=(*whole, max(1, chunk)),
+        dimension_names=list(sizes),
+        fill_value=FILL_VALUES[np.dtype(kind).kind],
+        compressors=[BloscCodec(cname="lz4", shuffle="shuffle"), Crc32cCodec()],
+        chunk_key_encoding={"name": "default", "separator": "."},
+        attributes=attributes,
+        config={"write_empty_chunks": True},
     )
 
 
-def describe_array(
-    path: UPath,
-    dtype: str,
-    dimensions: dict[str, int],
-    chunk: Sequence[int],
-    fill_value: Any,
-    attributes: dict[str, Any],
-) -> dict[str, Any]:
-    """Write an array's metadata, and return it."""
-    is_text = dtype == "string"
-    serializer = {"name": "bytes", "configuration": {"endian": "little"}}
-    compressor = {"cname": COMPRESSOR, "clevel": LEVEL, "shuffle": "shuffle", "blocksize": 0}
-    compressor["typesize"] = 1 if is_text else np.dtype(dtype).itemsize
-    metadata = {
-        "zarr_format": 3,
-        "node_type": "array",
-        "shape": list(dimensions.values()),
-        "dimension_names": list(dimensions),
-        "data_type": dtype,
-        "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": list(chunk)}},
-        "chunk_key_encoding": {"name": "default", "configuration": {"separator": "."}},
-        "fill_value": fill_value,
-        "codecs": [
-            {"name": "vlen-utf8", "configuration": {}} if is_text else serializer,
-            {"name": "blosc", "configuration": compressor},
-            {"name": "crc32c"},
-        ],
-        "attributes": attributes,
-    }
-    commit(path / "zarr.json", json.dumps(metadata).encode())
-    return metadata
-
-
-def write_chunk(array: UPath, index: Sequence[int], values: np.ndarray, width: int) -> None:
-    """Write a chunk of numbers, padding its last axis to `width` as zarr asks of the last one."""
-    padded = np.zeros((*values.shape[:-1], width), values.dtype)
-    padded[..., : values.shape[-1]] = values
-    _commit_chunk(array, index, compress(padded, padded.itemsize))
-
-
-def read_chunk(array: UPath, index: Sequence[int], dtype: str) -> np.ndarray:
-    """A chunk of numbers, flat."""
-    path = _chunk_path(array, index)
+def open_array(path: UPath, writing: bool = False) -> Any:
     try:
-        stored = path.read_bytes()
-    except FileNotFoundError as error:
-        raise damaged(path) from error
-    content = stored[:-4]
-    if not content or _checksum(content) != stored[-4:]:
-        raise damaged(path)
-    return np.frombuffer(blosc.decompress(content), dtype)
+        array = zarr.open_array(
+            _CommittingStore(path) if writing else store_at(path), mode="r+", zarr_format=3
+        )
+    except (FileNotFoundError, ValueError) as error:
+        raise damaged(path / METADATA) from error
+    return array.with_config({"write_empty_chunks": True}) if writing else array
 
 
-def write_coordinate(path: UPath, dimension: str, values: pd.Series) -> dict[str, Any]:
-    """Write a one-dimensional array, and return its metadata."""
-    width = min(len(values), COORDINATE_CHUNK)
-    starts = enumerate(range(0, len(values), width))
-    if pd.api.types.is_numeric_dtype(values):
-        numbers = values.to_numpy()
-        dtype, fill_value = numbers.dtype.name, FILL_VALUES[numbers.dtype.kind]
-        for index, start in starts:
-            write_chunk(path, [index], numbers[start : start + width], width)
-    else:
-        dtype, fill_value, text = "string", "", pa.table({"text": values})["text"]
-        for index, start in starts:
-            content = _vlen_utf8(text[start : start + width].combine_chunks(), width)
-            _commit_chunk(path, [index], compress(content, 1))
-    return describe_array(path, dtype, {dimension: len(values)}, [width], fill_value, {})
+def read_slice(array: Any, path: UPath, start: int, stop: int) -> np.ndarray:
+    """Along the last dimension of an array whose fill value is none of its values."""
+    if (values := _intact(array, start, stop)) is not None:
+        return values
+    width = array.chunks[-1]
+    chunks = range(start // width, -(-stop // width))
+    lost = next(
+        (n for n in chunks if _intact(array, n * width, (n + 1) * width) is None), chunks[0]
+    )
+    raise damaged(path / f"c{'.0' * (array.ndim - 1)}.{lost}")
 
 
-def _vlen_utf8(text: pa.Array, width: int) -> bytes:
-    """The number of items, then each one's length and bytes. numcodecs needs Python strings."""
-    items = text.cast(pa.string()).fill_null("").cast(pa.binary())
-    lengths = pc.binary_length(items).view(pa.binary(4)).cast(pa.binary())
-    joined = pc.binary_join_element_wise(lengths, items, b"")
-    content = joined.buffers()[2][: pc.sum(pc.binary_length(joined)).as_py()]
-    return b"".join([width.to_bytes(4, "little"), content, bytes(4 * (width - len(items)))])
+def _intact(array: Any, start: int, stop: int) -> np.ndarray | None:
+    try:
+        values = array[..., start:stop]
+    except (ValueError, RuntimeError):
+        return None
+    # A chunk spans the other dimensions, so one row shows which are lost.
+    return None if (values[(0,) * (values.ndim - 1)] == array.fill_value).any() else values
 
 
-def _commit_chunk(array: UPath, index: Sequence[int], content: bytes) -> None:
-    commit(_chunk_path(array, index), content + _checksum(content))
+def write_column(
+    path: UPath, dimension: str, column: pd.Series, chunk: int, **attributes: Any
+) -> None:
+    is_text = not pd.api.types.is_numeric_dtype(column)
+    dtype = np.dtypes.StringDType() if is_text else column.to_numpy().dtype
+    chunk = min(chunk, len(column))
+    array = create_array(path, dtype, {dimension: len(column)}, chunk, **attributes)
+    for start in range(0, len(column), 2**18):
+        piece = column.iloc[start : start + 2**18]
+        array[start : start + len(piece)] = piece.to_numpy(object if is_text else dtype)
 
 
-def _chunk_path(array: UPath, index: Sequence[int]) -> UPath:
-    return array / ".".join(["c", *map(str, index)])
-
-
-def _checksum(content: bytes) -> bytes:
-    return google_crc32c.value(content).to_bytes(4, "little")
+def write_group(path: UPath, attributes: dict[str, Any] | None = None) -> None:
+    """Make a group of the arrays here. Only the root has attributes, and they are written last."""
+    store = _CommittingStore(path)
+    (path / METADATA).unlink(missing_ok=True)
+    zarr.create_group(store)
+    if attributes is not None:
+        # zarr warns that consolidation is not in its specification, and of each folder of ours.
+        with warnings.catch_warnings(action="ignore"):
+            zarr.consolidate_metadata(store).update_attributes(attributes)

@@ -8,8 +8,9 @@ from typing import Any
 
 from upath import UPath
 
+from isoshift.cube import format1
 from isoshift_cluster.credentials import without_credentials
-from isoshift_cluster.storage import commit, file_details, for_each_file
+from isoshift_cluster.storage import commit, file_details, for_each_file, read_json
 from isoshift_schemas.errors import IsoshiftError
 
 FILE = "sources.json"
@@ -42,7 +43,7 @@ class Sources:
     @classmethod
     def load(cls, cube: UPath) -> "Sources":
         """A cube of imported counts has none."""
-        record = _read_json(cube / FILE) or _of_format_1(cube)
+        record = read_json(cube / FILE) or format1.sources(cube)
         samples = record.get("samples", {}).items()
         files = {sample: [CountedFile(**file) for file in own] for sample, own in samples}
         return cls(record.get("settings", ""), files)
@@ -93,29 +94,3 @@ def _size(path: UPath) -> int | None:
 
 def _names(paths: list[str]) -> str:
     return without_credentials(" and ".join(paths))
-
-
-def _of_format_1(cube: UPath) -> dict[str, Any]:
-    """Its provenance lists the sheet, the annotation and then the samples' files in order."""
-    import pandas as pd
-
-    attributes = _read_json(cube / "zarr.json").get("attributes", {})
-    table = cube / "tables" / "samples.parquet"
-    if not attributes.get("request") or not table.exists():
-        return {}
-    with table.open("rb") as file:
-        names = pd.read_parquet(file)["sample"].tolist()
-    files = [
-        [{"path": path, "size": None, "fingerprint": fingerprint, "tally": ""}]
-        for path, fingerprint in list(attributes["provenance"]["inputs"].items())[2:]
-    ]
-    if len(files) != len(names):
-        files = [[]] * len(names)
-    return {"samples": dict(zip(names, files, strict=True))}
-
-
-def _read_json(path: UPath) -> dict[str, Any]:
-    try:
-        return json.loads(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return {}

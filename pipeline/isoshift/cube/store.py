@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,20 +14,13 @@ import pyarrow.parquet
 from scipy import sparse
 from upath import UPath
 
-from isoshift.cube import sources
-from isoshift.cube.arrays import damaged, read_chunk
-from isoshift.cube.junctions import Junctions
-from isoshift.cube.writer import (
-    MARKER,
-    ROOT,
-    CubeWriter,
-    check_destination,
-    proportions,
-    stored_bytes,
-)
-from isoshift.provenance import digest
+from isoshift.cube import format1, junctions, sources
+from isoshift.cube.archives import damaged
+from isoshift.cube.arrays import METADATA, open_array, read_slice, store_at
+from isoshift.cube.writer import MARKER, CubeWriter, check_destination, proportions, stored_bytes
+from isoshift_cluster.digests import digest
 from isoshift_cluster.runs import owning
-from isoshift_cluster.storage import Location, is_local, locate, remove_tree
+from isoshift_cluster.storage import Location, locate, read_json, remove_tree
 from isoshift_schemas.cube import COUNTS, FORMAT_VERSION
 from isoshift_schemas.errors import IsoshiftError
 
@@ -48,12 +40,20 @@ class CubeBlock:
 @dataclass(frozen=True)
 class Cube:
     path: UPath
-    identity: str
-    """A digest that changes when the content does."""
-    window_chunk: int
-    has_junctions: bool
-    provenance: dict[str, Any] = field(repr=False)
     attributes: dict[str, Any] = field(repr=False)
+
+    @property
+    def identity(self) -> str:
+        """A digest that changes when the content does."""
+        return self.attributes["identity"]
+
+    @property
+    def has_junctions(self) -> bool:
+        return self.attributes["has_junctions"]
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return self.attributes["provenance"]
 
     @cached_property
     def windows(self) -> pd.DataFrame:
@@ -70,7 +70,7 @@ class Cube:
 
     def is_whole(self) -> bool:
         """Whether no file is lost or cut, judged from a listing alone."""
-        folders = json.loads((self.path / MARKER).read_bytes())["folders"]
+        folders = read_json(self.path / MARKER).get("folders", [])
         return stored_bytes(self.path, folders) == self.attributes["stored_bytes"]
 
     def is_unchanged(self) -> bool:
@@ -83,19 +83,14 @@ class Cube:
     def to_xarray(self) -> "xarray.Dataset":
         import xarray
 
-        if is_local(self.path):
-            return xarray.open_zarr(self.path.path)
-        # zarr refuses options, even an empty set of them, for a store that takes none.
-        options = dict(self.path.storage_options) or None
-        return xarray.open_zarr(str(self.path), storage_options=options)
+        dataset = xarray.open_zarr(store_at(self.path))
+        dataset.encoding["source"] = str(self.path)
+        return dataset
 
     def _table(self, name: str) -> pd.DataFrame:
         path = self.path / "tables" / f"{name}.parquet"
         try:
             content = io.BytesIO(path.read_bytes())
-        except FileNotFoundError as error:
-            raise damaged(path) from error
-        try:
             table = pyarrow.parquet.ParquetFile(content, page_checksum_verification=True).read()
         except (pa.ArrowException, OSError) as error:
             raise damaged(path) from error
@@ -105,44 +100,42 @@ class Cube:
 def open_cube(location: Location) -> Cube:
     path = locate(location)
     path.fs.invalidate_cache()
-    try:
-        attributes = json.loads((path / ROOT).read_bytes()).get("attributes", {})
-    except (FileNotFoundError, NotADirectoryError):
-        attributes = {}
-    except ValueError as error:
-        raise damaged(path / ROOT) from error
+    attributes = read_json(path / METADATA).get("attributes", {})
     if "format_version" not in attributes:
         if (path / MARKER).exists():
             raise IsoshiftError(f"{path}: unfinished cube; run the command that began it again")
         problem = "not an isoshift cube" if path.exists() else "no such cube"
         raise IsoshiftError(f"{path}: {problem}; make one with isoshift count or isoshift import")
-    if attributes["format_version"] != FORMAT_VERSION:
+    if (version := attributes["format_version"]) not in range(1, FORMAT_VERSION + 1):
         raise IsoshiftError(
-            f"{path}: cube format version {attributes['format_version']}, but this isoshift "
-            f"reads version {FORMAT_VERSION}; use the isoshift that made it, or make it again"
+            f"{path}: cube format version {version}, but this isoshift reads up to version "
+            f"{FORMAT_VERSION}; use the isoshift that made it, or make it again"
         )
-    return Cube(
-        path,
-        attributes["identity"],
-        _geometry(path)[2],
-        attributes["has_junctions"],
-        attributes["provenance"],
-        attributes,
+    return Cube(path, attributes)
+
+
+def cube_of_dataset(dataset: "xarray.Dataset", samples: list[str]) -> Cube:
+    """The stored cube that this shows. Workers read that, so the two must agree."""
+    if (source := dataset.encoding.get("source")) is not None:
+        cube = open_cube(source)
+        stored = cube.to_xarray()[COUNTS.name]
+        shown = dataset.indexes.get("sample", pd.Index([]))
+        if not shown.equals(stored.indexes["sample"]) and set(samples) <= set(shown):
+            stored = stored.reindex(sample=shown)
+        if dataset.attrs.get("identity") == cube.identity and stored.variable.equals(
+            dataset[COUNTS.name].variable
+        ):
+            return cube
+    raise IsoshiftError(
+        "the Dataset is not a stored cube as it stands; give the one that count or import_ "
+        "returned with a sheet of the samples to test, or import the changed counts"
     )
 
 
 def read_counts(location: Location, start: int, stop: int) -> np.ndarray:
     """The (sample, window) counts of windows start:stop."""
-    path = locate(location)
-    samples, windows, width = _geometry(path)
-    stop = min(stop, windows)
-    counts = np.empty((samples, max(0, stop - start)), COUNTS.dtype)
-    for offset in range(start - start % width, stop, width):
-        chunk = read_chunk(path / COUNTS.name, [0, offset // width], COUNTS.dtype)
-        first, last = max(start, offset), min(stop, offset + width)
-        piece = chunk.reshape(samples, width)[:, first - offset : last - offset]
-        counts[:, first - start : last - start] = piece
-    return counts
+    path = locate(location) / COUNTS.name
+    return read_slice(open_array(path), path, start, stop)
 
 
 def read_junctions(
@@ -150,16 +143,16 @@ def read_junctions(
 ) -> tuple[pd.DataFrame, sparse.csc_array]:
     """The junctions of the genes that begin in start:stop, and their (sample, junction) counts."""
     path = locate(location)
-    samples, windows, width = _geometry(path)
-    chunks = range(start // width, -(-min(stop, windows) // width))
-    try:
-        pieces = [Junctions.load(path, chunk, samples).between(start, stop) for chunk in chunks]
-    except IsoshiftError:
-        if open_cube(path).has_junctions:
-            raise
-        pieces = []
-    junctions = Junctions.join(pieces or [Junctions.none(samples)])
-    return junctions.frame.drop(columns="window"), junctions.counts
+    if (path / junctions.GROUP / METADATA).exists():
+        return junctions.read(path, start, stop)
+    cube, counts = open_cube(path), open_array(path / COUNTS.name)
+    samples, stop = counts.shape[0], min(stop, counts.shape[1])
+    if not cube.has_junctions or start >= stop:
+        none = pd.DataFrame(columns=list(junctions.COLUMNS)).astype(junctions.COLUMNS)
+        return none, sparse.csc_array((samples, 0), dtype=COUNTS.dtype)
+    if cube.attributes["format_version"] == 1:
+        return format1.read_junctions(path, start, stop, samples, counts.chunks[1])
+    raise damaged(path / junctions.GROUP / METADATA)
 
 
 def write_cube(
@@ -170,89 +163,43 @@ def write_cube(
     provenance: dict[str, Any],
     exons: pd.DataFrame | None = None,
 ) -> None:
-    """Write a cube from consecutive blocks, holding one block and one chunk at a time."""
+    """Write a cube from consecutive blocks, holding one at a time."""
     writer = CubeWriter(locate(location), len(samples), len(windows))
+    gene, gene_ids = pd.factorize(windows["gene_id"])
+    bounds = np.flatnonzero(np.diff(gene, prepend=-1, append=-1))
+    first_windows = pd.Series(bounds[:-1], np.asarray(gene_ids))
+    lengths = (windows["end"] - windows["start"] + 1).to_numpy()
+    hasher, start = hashlib.sha256(), 0
+    rows: list[pd.DataFrame] = []
     check_destination(writer.path)
     with owning(writer.path, provenance.get("command", "write a cube")):
         writer.begin(list(samples))
         remove_tree(writer.path / sources.FILE)
-        stream = _Stream(writer, windows)
         for block in blocks:
-            stream.add(block)
-        stream.close()
+            counts = np.ascontiguousarray(block.counts, COUNTS.dtype)
+            stop = start + counts.shape[1]
+            if len(counts) != writer.samples or stop not in bounds:
+                raise ValueError("a block must hold every sample, and whole genes")
+            genes = bounds[slice(*np.searchsorted(bounds, [start, stop]))] - start
+            writer.write(start, counts, proportions(counts, genes, lengths[start:stop]))
+            hasher.update(counts.data)
+            if block.junctions is not None:
+                window = first_windows[block.junctions["gene_id"]].to_numpy()
+                order = np.argsort(window, kind="stable")
+                reads = sparse.csc_array(block.junction_counts)[:, order]
+                junctions.create_counts(writer.path, writer.samples, 0, writer.junction_chunk)
+                junctions.write_counts(writer.path, sum(map(len, rows)), reads)
+                rows.append(block.junctions.assign(window=window).iloc[order])
+                hasher.update(digest(rows[-1], reads.data, reads.indices, reads.indptr).encode())
+            start = stop
+        if start != writer.windows:
+            raise ValueError(f"the blocks hold {start} of {writer.windows} windows")
         writer.finish(
             windows,
             samples,
             exons,
-            identity=digest(windows, samples, exons, stream.hasher.hexdigest()),
+            pd.concat(rows, ignore_index=True) if rows else None,
+            identity=digest(windows, samples, exons, hasher.hexdigest()),
             provenance=provenance,
-            has_junctions=stream.has_junctions,
+            request=None,
         )
-
-
-class _Stream:
-    """Regroups blocks of whole genes into chunks."""
-
-    def __init__(self, writer: CubeWriter, windows: pd.DataFrame) -> None:
-        self.writer = writer
-        gene, gene_ids = pd.factorize(windows["gene_id"])
-        self.gene_ids = pd.Index(np.asarray(gene_ids))
-        self.gene_bounds = np.flatnonzero(np.diff(gene, prepend=-1, append=-1))
-        self.lengths = (windows["end"] - windows["start"] + 1).to_numpy()
-        self.hasher = hashlib.sha256()
-        self.received = self.written = self.junction_chunks = 0
-        self.pending: list[tuple[np.ndarray, np.ndarray]] = []
-        self.junctions = [Junctions.none(writer.samples)]
-        self.has_junctions = False
-
-    def add(self, block: CubeBlock) -> None:
-        counts = np.ascontiguousarray(block.counts, COUNTS.dtype)
-        start, stop = self.received, self.received + counts.shape[1]
-        if len(counts) != self.writer.samples or stop not in self.gene_bounds:
-            raise ValueError("a block must hold every sample, and whole genes")
-        first, last = np.searchsorted(self.gene_bounds, [start, stop])
-        shares = proportions(counts, self.gene_bounds[first:last] - start, self.lengths[start:stop])
-        self.pending.append((counts, shares))
-        self.hasher.update(counts.data)
-        if block.junctions is not None:
-            self._add_junctions(block.junctions, sparse.csc_array(block.junction_counts))
-        self.received = stop
-        self._write_until(stop - stop % self.writer.window_chunk)
-
-    def close(self) -> None:
-        if self.received != self.writer.windows:
-            raise ValueError(f"the blocks hold {self.received} of {self.writer.windows} windows")
-        self._write_until(self.received)
-
-    def _add_junctions(self, frame: pd.DataFrame, counts: sparse.csc_array) -> None:
-        window = self.gene_bounds[self.gene_ids.get_indexer(frame["gene_id"])]
-        order = np.argsort(window, kind="stable")
-        frame = frame.assign(window=window).iloc[order].reset_index(drop=True)
-        self.junctions.append(Junctions(frame, counts[:, order]))
-        self.hasher.update(digest(frame, counts.data, counts.indices, counts.indptr).encode())
-        self.has_junctions = True
-
-    def _write_until(self, stop: int) -> None:
-        if ready := max(0, stop - self.written):
-            counts, shares = (np.hstack(pieces) for pieces in zip(*self.pending, strict=True))
-            self.writer.write(self.written, counts[:, :ready], shares[:, :ready])
-            self.pending = [(counts[:, ready:], shares[:, ready:])]
-            self.written = stop
-        width = self.writer.window_chunk
-        if self.has_junctions and self.junction_chunks * width < stop:
-            junctions = Junctions.join(self.junctions)
-            for start in range(self.junction_chunks * width, stop, width):
-                junctions.between(start, start + width).save(self.writer.path, start // width)
-                self.junction_chunks += 1
-            self.junctions = [junctions.between(stop, self.writer.windows)]
-
-
-def _geometry(path: UPath) -> tuple[int, int, int]:
-    """Samples, windows and chunk width, without reading the root's long provenance."""
-    metadata_path = path / COUNTS.name / "zarr.json"
-    try:
-        metadata = json.loads(metadata_path.read_bytes())
-    except (FileNotFoundError, ValueError) as error:
-        raise damaged(metadata_path) from error
-    samples, windows = metadata["shape"]
-    return samples, windows, metadata["chunk_grid"]["configuration"]["chunk_shape"][1]

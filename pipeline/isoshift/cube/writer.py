@@ -6,7 +6,6 @@ can open an unfinished cube.
 
 import json
 import uuid
-from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,24 +13,22 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from isoshift.cube.arrays import describe_array, write_chunk, write_coordinate
+from isoshift.cube import junctions
+from isoshift.cube.arrays import METADATA, create_array, open_array, write_column, write_group
+from isoshift.cube.labels import window_names
+from isoshift_cluster.ownership import require_replaceable
 from isoshift_cluster.storage import commit, committing, remove_partial_files, remove_tree
 from isoshift_schemas.cube import COUNTS, FORMAT_VERSION, PROPORTION, WINDOWS
-from isoshift_schemas.errors import IsoshiftError
 
-ROOT = "zarr.json"
 MARKER = ".isoshift-cube"
 """Says that the folder is ours, and lists what a rewrite may remove."""
-FOLDERS = (COUNTS.name, PROPORTION.name, "junctions", "tables")
-CELLS_A_CHUNK = 2**20
-WRITING_THREADS = 4
+FOLDERS = (COUNTS.name, PROPORTION.name, junctions.GROUP, "tables", "window")
+WINDOW_COLUMNS = [column.name for column in WINDOWS.columns]
+CELLS_A_CHUNK, LABELS_A_CHUNK = 2**20, 2**18
 
 
 def check_destination(path: UPath) -> None:
-    if not path.exists() or (path / MARKER).exists():
-        return
-    if not path.is_dir() or any(not entry.name.startswith(".") for entry in path.iterdir()):
-        raise IsoshiftError(f"{path}: exists and is not an isoshift cube; give another --out")
+    require_replaceable(path, MARKER, "exists and is not an isoshift cube")
 
 
 def claim(path: UPath) -> None:
@@ -68,9 +65,12 @@ class CubeWriter:
     windows: int
 
     @property
+    def junction_chunk(self) -> int:
+        return max(512, min(1 << (CELLS_A_CHUNK // self.samples).bit_length() - 1, 2**15))
+
+    @property
     def window_chunk(self) -> int:
-        power_of_two = 1 << (CELLS_A_CHUNK // self.samples).bit_length() - 1
-        return min(max(512, min(power_of_two, 2**15)), self.windows)
+        return min(self.junction_chunk, self.windows)
 
     def begin(self, sample_columns: list[str], request: str | None = None) -> str:
         """Clear what was there, unless it is an unfinished build of the same request.
@@ -79,109 +79,67 @@ class CubeWriter:
         """
         claim(self.path)
         before = json.loads((self.path / MARKER).read_bytes())
-        if request is not None and before["request"] == request and not (self.path / ROOT).exists():
+        root = self.path / METADATA
+        if request is not None and before["request"] == request and not root.exists():
             return before["build"]
-        commit(self.path / MARKER, json.dumps({**before, "request": None}).encode())
-        remove_tree(self.path / ROOT)
+        folders = [*FOLDERS, *WINDOW_COLUMNS, *sample_columns]
+        marker: dict[str, Any] = {"request": None, "folders": [*before["folders"], *folders]}
+        commit(self.path / MARKER, json.dumps(marker).encode())
+        remove_tree(root)
         for entry in list(self.path.iterdir()):
-            if entry.name in before["folders"]:
+            if entry.name in marker["folders"]:
                 remove_tree(entry)
+        coordinates = " ".join(n for n in [*WINDOW_COLUMNS, *sample_columns] if n != "sample")
+        for variable in (COUNTS, PROPORTION):
+            sizes = {"sample": self.samples, "window": self.windows}
+            attributes = {"coordinates": coordinates, "description": variable.meaning}
+            path = self.path / variable.name
+            create_array(path, variable.dtype, sizes, self.window_chunk, **attributes)
         build = uuid.uuid4().hex
-        marker = {"request": request, "build": build, "folders": _folders(sample_columns)}
+        marker = {"request": request, "build": build, "folders": folders}
         commit(self.path / MARKER, json.dumps(marker).encode())
         return build
 
     def write(self, start: int, counts: np.ndarray, proportion: np.ndarray) -> None:
-        """Write the chunks from window `start`, which is the first of a chunk."""
-        width = self.window_chunk
+        """Tasks that run at the same time must keep to whole chunks."""
         for variable, values in ((COUNTS, counts), (PROPORTION, proportion)):
-            for offset in range(0, values.shape[1], width):
-                piece = values[:, offset : offset + width].astype(variable.dtype, copy=False)
-                write_chunk(self.path / variable.name, [0, (start + offset) // width], piece, width)
+            array = open_array(self.path / variable.name, writing=True)
+            array[:, start : start + values.shape[1]] = values
 
     def finish(
         self,
         windows: pd.DataFrame,
         samples: pd.DataFrame,
         exons: pd.DataFrame | None,
-        *,
-        identity: str,
-        provenance: dict[str, Any],
-        has_junctions: bool,
-        request: str | None = None,
+        junction_rows: pd.DataFrame | None,
+        **attributes: Any,
     ) -> None:
-        windows = _lean(windows[[column.name for column in WINDOWS.columns]])
-        tables = {"windows": windows, "samples": samples, "exons": exons}
-        with ThreadPoolExecutor(WRITING_THREADS) as pool:
-            written = pool.map(self._write_table, tables, tables.values())
-            arrays = self._write_coordinates(windows, samples, pool)
-            list(written)
-        for folder in _folders(list(samples)):
-            remove_partial_files(self.path / folder)
-        attributes = {
-            "format_version": FORMAT_VERSION,
-            "identity": identity,
-            "request": request,
-            "has_junctions": has_junctions,
-            "has_exons": exons is not None,
-            "stored_bytes": stored_bytes(self.path, _folders(list(samples))),
-            "provenance": provenance,
-        }
-        root = {
-            "zarr_format": 3,
-            "node_type": "group",
-            "attributes": attributes,
-            "consolidated_metadata": {
-                "kind": "inline",
-                "must_understand": False,
-                "metadata": arrays,
-            },
-        }
-        commit(self.path / ROOT, json.dumps(root).encode())
-
-    def _write_table(self, name: str, table: pd.DataFrame | None) -> None:
-        if table is not None:
-            text = [column for column in table if not pd.api.types.is_numeric_dtype(table[column])]
-            settings = {"use_dictionary": text, "write_statistics": False}
-            with committing(self.path / "tables" / f"{name}.parquet") as file:
-                table.to_parquet(file, index=False, write_page_checksum=True, **settings)
-
-    def _write_coordinates(
-        self, windows: pd.DataFrame, samples: pd.DataFrame, pool: Executor
-    ) -> dict[str, Any]:
-        """Returns the metadata of every array."""
+        """`attributes` are the identity, the provenance and the request."""
+        types = {"text": "category", "integer": np.int64, "boolean": bool}
+        windows = windows[WINDOW_COLUMNS].astype({c.name: types[c.kind] for c in WINDOWS.columns})
+        for name, table in {"windows": windows, "samples": samples, "exons": exons}.items():
+            if table is not None:
+                self._write_table(name, table)
         coordinates = {"window": windows.assign(window=window_names(windows)), "sample": samples}
-        writing = {
-            name: pool.submit(write_coordinate, self.path / name, dimension, frame[name])
-            for dimension, frame in coordinates.items()
-            for name in frame
+        for dimension, frame in coordinates.items():
+            for name in frame:
+                write_column(self.path / name, dimension, frame[name], LABELS_A_CHUNK)
+        if junction_rows is not None:
+            junctions.write_rows(self.path, junction_rows, windows, samples["sample"])
+        folders = [*FOLDERS, *WINDOW_COLUMNS, *samples]
+        for folder in folders:
+            remove_partial_files(self.path / folder, within=True)
+        attributes |= {
+            "format_version": FORMAT_VERSION,
+            "has_junctions": junction_rows is not None,
+            "has_exons": exons is not None,
+            "stored_bytes": stored_bytes(self.path, folders),
         }
-        arrays = {name: future.result() for name, future in writing.items()}
-        others = " ".join(name for name in arrays if name not in coordinates)
-        for variable in (COUNTS, PROPORTION):
-            arrays[variable.name] = describe_array(
-                self.path / variable.name,
-                variable.dtype,
-                {"sample": self.samples, "window": self.windows},
-                [self.samples, self.window_chunk],
-                variable.missing,
-                {"coordinates": others, "description": variable.meaning},
-            )
-        return arrays
+        write_group(self.path, attributes)
 
-
-def window_names(windows: pd.DataFrame) -> pd.Series:
-    gene, label = (
-        pd.array(values.categories, "string[pyarrow]").take(values.codes)
-        for values in (pd.Categorical(windows[name]) for name in ("gene_id", "feature_id"))
-    )
-    return pd.Series(gene + ":" + label, windows.index)
-
-
-def _lean(windows: pd.DataFrame) -> pd.DataFrame:
-    types = {"text": "category", "integer": np.int64, "boolean": bool}
-    return windows.astype({column.name: types[column.kind] for column in WINDOWS.columns})
-
-
-def _folders(sample_columns: list[str]) -> list[str]:
-    return [*FOLDERS, "window", *(column.name for column in WINDOWS.columns), *sample_columns]
+    def _write_table(self, name: str, table: pd.DataFrame) -> None:
+        """Labels repeat, so they load many times faster from Parquet than from the coordinates."""
+        text = [column for column in table if not pd.api.types.is_numeric_dtype(table[column])]
+        settings = {"use_dictionary": text, "write_statistics": False}
+        with committing(self.path / "tables" / f"{name}.parquet") as file:
+            table.to_parquet(file, index=False, write_page_checksum=True, **settings)

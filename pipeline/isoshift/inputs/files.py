@@ -3,14 +3,16 @@
 import gzip
 import io
 import lzma
+import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+import pandas as pd
 from upath import UPath
 
-from isoshift_cluster.storage import file_details, is_local
+from isoshift_cluster.storage import Locations, file_details, is_local, locate, locate_all
 from isoshift_schemas.errors import IsoshiftError
 
 MAX_LINE_BYTES = 2**24
@@ -31,6 +33,19 @@ def open_input(path: UPath) -> Iterator[IO[bytes]]:
         ) from error
     except UnicodeDecodeError as error:
         raise IsoshiftError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+
+
+@contextmanager
+def as_files(tables: Locations | pd.DataFrame) -> Iterator[list[UPath]]:
+    """A data frame becomes a file for a while, so that it is read and checked as any other."""
+    if not isinstance(tables, pd.DataFrame):
+        yield locate_all(tables)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        path = locate(folder) / "data frame"
+        has_labels = any(tables.index.names) or not pd.api.types.is_integer_dtype(tables.index)
+        tables.to_csv(path.path, sep="\t", index=has_labels)
+        yield [path]
 
 
 def line_blocks(file: IO[bytes], size: int, path: UPath) -> Iterator[bytes]:

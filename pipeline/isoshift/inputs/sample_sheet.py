@@ -11,7 +11,7 @@ import pandas as pd
 from upath import UPath
 
 from isoshift.inputs.tables import column_key, read_pieces
-from isoshift.provenance import digest, fingerprint
+from isoshift_cluster.digests import digest, fingerprint
 from isoshift_cluster.storage import Location, is_local, locate
 from isoshift_schemas.errors import IsoshiftError
 

@@ -11,24 +11,25 @@ from typing import Any
 
 from upath import UPath
 
-from isoshift.folders import ResultsFolder
-from isoshift.options import ComputeOptions, split_options
+from isoshift.options import ComputeOptions
 from isoshift.pairs.classification import classified_folder
 from isoshift.pairs.model import load_model, model_path
 from isoshift.pairs.options import CallOptions, CompareOptions
 from isoshift.pairs.programs import find_programs, run_program
-from isoshift.provenance import digest, fingerprints, provenance
-from isoshift_cluster.local import granted_cores, granted_memory
-from isoshift_cluster.storage import Location, Locations, commit, is_local, locate, locate_all
+from isoshift.results.folder import ResultsFolder
+from isoshift.results.provenance import provenance
+from isoshift_cluster.digests import digest, fingerprints
+from isoshift_cluster.resources import granted_cores, granted_memory
+from isoshift_cluster.steps import Steps
+from isoshift_cluster.storage import Location, Locations, is_local, locate, locate_all
+from isoshift_cluster.workspace import Part, Workspace
 from isoshift_schemas.errors import IsoshiftError
-from isoshift_schemas.pairs_tables import FORMAT_VERSION
 
 log = logging.getLogger("isoshift")
 
 COMMAND = "pairs assemble"
 FOLDER = "assembly"
 STEPS = ("trimmed", "spades", "salmon")
-DONE_FILE = ".done"
 _FIRST_MATES = re.compile(r"(?<=[._])(R?)1(?=(_\d+)?\.f(ast)?q)")
 
 
@@ -42,15 +43,16 @@ class _Assembler:
 
     def step(self, name: str, work: Callable[[Path], None]) -> Path:
         folder = self.folder / name
-        done = folder / DONE_FILE
-        if done.is_file() and done.read_text() == self.inputs:
-            log.info("%s: already done", name)
-            return folder
-        log.info("%s: running, with its log in %s", name, folder)
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        work(folder)
-        commit(locate(done), self.inputs.encode())
+
+        def afresh(_: None) -> Part:
+            log.info("%s: running, with its log in %s", name, folder)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True)
+            work(folder)
+            return {}
+
+        # Each program takes all of this machine's cores, so no cluster runs it.
+        Steps(None, Workspace(locate(folder))).run(name, afresh, {f".{self.inputs}": None})
         return folder
 
     def trim(self, name: str, files: Sequence[UPath]) -> list[Path]:
@@ -101,20 +103,20 @@ class _Assembler:
 
 
 def assemble_reads(
-    reads: Locations, mates: Locations, out: UPath, model: Location | None, options: dict[str, Any]
+    reads: Locations, mates: Locations, out: Location, model: Location | None, **given: Any
 ) -> tuple[Path, list[Path]]:
     """The transcripts, and each sample's expression. What `classify` will need is checked first."""
-    computing = split_options(options, ComputeOptions, CompareOptions, CallOptions)[0]
+    computing, _, _ = ComputeOptions.of(given), CompareOptions.of(given), CallOptions.of(given)
     samples = _samples(locate_all(reads), locate_all(mates))
     files = [file for sample in samples.values() for file in sample]
-    folder = ResultsFolder(out / FOLDER, COMMAND, FORMAT_VERSION, STEPS)
+    folder = ResultsFolder(locate(out) / FOLDER, COMMAND, STEPS)
     if remote := [path for path in (folder.path, *files) if not is_local(path)]:
         raise IsoshiftError(f"{remote[0]}: the assembler needs local files; give a local path")
     inputs = fingerprints(*files)
     if own := [file for file in files if file.is_relative_to(folder.path)]:
         raise IsoshiftError(f"{own[0]}: the assembly would replace it; give another --out")
     folder.check()
-    classified_folder(out).check()
+    classified_folder(locate(out)).check()
     load_model(model_path(model))
     cores = computing.workers or granted_cores()
     made_from = digest(list(samples), list(inputs.values()))

@@ -13,7 +13,7 @@ import numpy as np
 
 from isoshift.pairs.collection import Collection
 from isoshift.pairs.sequences import Sequences
-from isoshift.pairs.steps import Runner, loaded
+from isoshift_cluster.steps import Steps, loaded
 from isoshift_cluster.workspace import Part, Workspace
 
 # By the most residues that each serves. Longer seeds keep chance hits rare in a larger input.
@@ -31,23 +31,27 @@ TRANSCRIPT_PLACES = 12
 LEAST_TRANSCRIPT_SUPPORT = 30
 
 
-def find_candidates(runner: Runner, collection: Collection, neighbours: int) -> np.ndarray:
+def find_candidates(steps: Steps, collection: Collection, neighbours: int) -> np.ndarray:
     """Sorted rows of two sequence numbers, the lower first."""
-    sequences, key = collection.sequences, collection.key
+    sequences, saved = collection.sequences, (steps.workspace, collection.key)
     found: list[str] = []
     if residues := len(sequences.residues):
         shape = next(shape for most, shape in SHAPES.items() if residues <= most)
         shares = [(shape, *share) for share in _shares(residues)]
-        index = runner.run("Indexing proteins", _index_proteins, shares, key)
+        index = steps.run("Indexing proteins", _index_proteins, shares, *saved)
         blocks = _blocks(sequences.residue_offsets)
-        found += runner.run("Searching proteins", _search_proteins, blocks, key, index, neighbours)
-        runner.release()
+        found += steps.run(
+            "Searching proteins", _search_proteins, blocks, *saved, index, neighbours
+        )
+        steps.release()
     if packed := len(sequences.packed):
-        index = runner.run("Indexing transcripts", _index_transcripts, _shares(packed // 12), key)
+        index = steps.run("Indexing transcripts", _index_transcripts, _shares(packed // 12), *saved)
         blocks = _blocks(sequences.packed_offsets // 8)
-        found += runner.run("Searching transcripts", _search_transcripts, blocks, index)
-        runner.release()
-    codes = [runner.workspace.load(part)["pairs"] for part in found]
+        found += steps.run(
+            "Searching transcripts", _search_transcripts, blocks, steps.workspace, index
+        )
+        steps.release()
+    codes = [steps.workspace.load(part)["pairs"] for part in found]
     pairs = np.sort(np.concatenate([np.empty(0, np.int64), *codes]))
     pairs = pairs[np.diff(pairs, prepend=-1) != 0]
     return np.stack([pairs >> 32, pairs & 0xFFFFFFFF], axis=1).astype(np.int32)
@@ -64,11 +68,11 @@ def _blocks(offsets: np.ndarray) -> list[tuple[int, int]]:
     return list(pairwise(sorted({0, *inner.tolist(), len(offsets) - 1})))
 
 
-def _index_proteins(task: tuple[str, int, int], shared: tuple[Workspace, str]) -> Part:
+def _index_proteins(task: tuple[str, int, int], workspace: Workspace, key: str) -> Part:
     from isoshift.pairs.kernels.seeds import protein_seeds
 
     shape, share, shares = task
-    sequences = Sequences(**loaded(*shared))
+    sequences = Sequences(**loaded(workspace, key))
     mask = int(shape.replace("1", "f"), 16)
     write = partial(
         protein_seeds, sequences.residues, sequences.residue_offsets, mask, share, shares
@@ -76,10 +80,10 @@ def _index_proteins(task: tuple[str, int, int], shared: tuple[Workspace, str]) -
     return _index(write, len(sequences.residues) // shares)
 
 
-def _index_transcripts(task: tuple[int, int], shared: tuple[Workspace, str]) -> Part:
+def _index_transcripts(task: tuple[int, int], workspace: Workspace, key: str) -> Part:
     from isoshift.pairs.kernels.seeds import BASE_SAMPLING, transcript_seeds
 
-    sequences = Sequences(**loaded(*shared))
+    sequences = Sequences(**loaded(workspace, key))
     write = partial(transcript_seeds, sequences.packed, sequences.packed_offsets, *task)
     return _index(write, 4 * len(sequences.packed) // (BASE_SAMPLING * task[1]))
 
@@ -117,11 +121,10 @@ def _tallies(block: tuple[int, int], index: Part) -> Iterator[tuple[int, np.ndar
 
 
 def _search_proteins(
-    block: tuple[int, int], shared: tuple[Workspace, str, tuple[str, ...], int]
+    block: tuple[int, int], workspace: Workspace, key: str, index: tuple[str, ...], neighbours: int
 ) -> Part:
     from isoshift.pairs.kernels.neighbours import score_diagonals
 
-    workspace, key, index, neighbours = shared
     sequences = Sequences(**loaded(workspace, key))
     chosen = {}
     for query, found in _tallies(block, loaded(workspace, *index)):
@@ -135,8 +138,9 @@ def _search_proteins(
     return _pair_codes(chosen)
 
 
-def _search_transcripts(block: tuple[int, int], shared: tuple[Workspace, tuple[str, ...]]) -> Part:
-    workspace, index = shared
+def _search_transcripts(
+    block: tuple[int, int], workspace: Workspace, index: tuple[str, ...]
+) -> Part:
     chosen = {}
     for query, found in _tallies(block, loaded(workspace, *index)):
         found = found[found[:, 1] >= LEAST_TRANSCRIPT_SUPPORT]

@@ -12,7 +12,7 @@ from isoshift.inputs.fasta import Kind
 from isoshift.pairs.alphabets import BASE_NUMBERS, RESIDUE_NUMBERS, encode
 from isoshift.pairs.orfs import find_orfs
 from isoshift.pairs.sequences import Sequences, from_arrow, offsets_of, to_arrow
-from isoshift.pairs.steps import Runner
+from isoshift_cluster.steps import Steps
 from isoshift_cluster.workspace import Part
 
 # By content alone, so that neither ids nor the file's order can sway a result.
@@ -38,14 +38,14 @@ class Collection:
     """Each input record's reading frame."""
 
 
-def collect(runner: Runner, batches: Iterable[list[bytes]], kind: Kind, min_orf: int) -> Collection:
+def collect(steps: Steps, batches: Iterable[list[bytes]], kind: Kind, min_orf: int) -> Collection:
     if kind == "proteins":
         parts: Iterable[Part] = map(_proteins, batches)
     else:
-        keys = [runner.keep("bases", _flat(batch, BASE_NUMBERS)) for batch in batches]
+        keys = [steps.keep("bases", _flat(batch, BASE_NUMBERS)) for batch in batches]
         distinct = list(dict.fromkeys(keys))
-        translated = dict(zip(distinct, find_orfs(runner, distinct, min_orf), strict=True))
-        parts = (runner.workspace.load(translated[key]) for key in keys)
+        translated = dict(zip(distinct, find_orfs(steps, distinct, min_orf), strict=True))
+        parts = (steps.workspace.load(translated[key]) for key in keys)
     records = pa.concat_tables(map(_table, parts)).combine_chunks()
     order = pc.sort_indices(records, ORDER).to_numpy().astype(np.int64)
     orfs = _orfs(records)
@@ -62,7 +62,7 @@ def collect(runner: Runner, batches: Iterable[list[bytes]], kind: Kind, min_orf:
         records["base_counts"].to_numpy(),
         records["orf_starts"].to_numpy(),
     )
-    key = runner.keep("sequences", sequences._asdict())
+    key = steps.keep("sequences", sequences._asdict())
     return Collection(sequences, key, numbers, order[is_new], orfs)
 
 

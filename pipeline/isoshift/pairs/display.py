@@ -20,11 +20,7 @@ def aligned_rows(protein_a: str, protein_b: str) -> tuple[str, str]:
     return "".join(row_a) + letters_a[done:], "".join(row_b) + "-" * (len(a) - done)
 
 
-def alignment_text(protein_a: str, protein_b: str, width: int = 60) -> str:
-    """Blocks of three lines; the middle one has `|` for a match and `:` for a similar residue.
-
-    Give the protein of `id_a` first to see the very alignment that a row of pairs.parquet rests on.
-    """
+def alignment_blocks(protein_a: str, protein_b: str, width: int) -> str:
     rows = aligned_rows(protein_a, protein_b)
     marks = "".join(map(_mark, *rows))
     blocks, seen = [], [0, 0]

@@ -9,9 +9,7 @@ import pandas as pd
 from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold
 
-from isoshift.folders import ResultsFolder
-from isoshift.options import ComputeOptions, split_options
-from isoshift.outputs import conform, write_table
+from isoshift.options import ComputeOptions
 from isoshift.pairs.model import load_model, model_path, probability
 from isoshift.pairs.options import EvaluateOptions, TrainOptions
 from isoshift.pairs.plots import FEATURES_FILE, ROC_FILE, plot_features, plot_roc
@@ -23,10 +21,13 @@ from isoshift.pairs.training import (
     has_both_classes,
     read_labelled,
 )
-from isoshift.provenance import fingerprints, provenance
+from isoshift.results.folder import ResultsFolder
+from isoshift.results.provenance import provenance
+from isoshift.results.tables import conform, write_table
+from isoshift_cluster.digests import fingerprints
 from isoshift_cluster.storage import Location, Locations, locate, locate_all
 from isoshift_schemas.errors import IsoshiftError
-from isoshift_schemas.pairs_tables import FORMAT_VERSION, LABELLED_PAIRS, METRICS, TWILIGHT_SS
+from isoshift_schemas.pairs_tables import LABELLED_PAIRS, METRICS, TWILIGHT_SS
 
 COMMAND = "pairs evaluate"
 FILES = (METRICS.file_name, ROC_FILE, FEATURES_FILE)
@@ -34,13 +35,11 @@ Split = tuple[np.ndarray, dict[str, np.ndarray]]
 """The pairs to train on, and the named parts to score."""
 
 
-def evaluate(
-    labelled: Locations, *, out: Location, model: Location | None = None, **options: Any
+def evaluate_model(
+    labelled: Locations, out: Location, model: Location | None, **options: Any
 ) -> pd.DataFrame:
-    """Write metrics and plots to `out`, and return the metrics. Twilight pairs are not scored."""
-    kinds = TrainOptions, EvaluateOptions, ComputeOptions
-    training, evaluating, computing = split_options(options, *kinds)
-    folder = ResultsFolder(locate(out), COMMAND, FORMAT_VERSION, FILES)
+    training, evaluating = TrainOptions.of(options), EvaluateOptions.of(options)
+    computing, folder = ComputeOptions.of(options), ResultsFolder(locate(out), COMMAND, FILES)
     folder.check()
     pairs = read_labelled(labelled)
     inputs = [path / LABELLED_PAIRS.file_name for path in locate_all(labelled)]

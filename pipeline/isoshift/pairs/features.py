@@ -1,8 +1,8 @@
 """Features of candidate pairs, as a Dask dataframe whose partitions are resumable tasks."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,35 +10,52 @@ import pandas as pd
 from isoshift.pairs.collection import Collection
 from isoshift.pairs.model import Model
 from isoshift.pairs.sequences import Sequences
-from isoshift.pairs.steps import Runner, loaded
+from isoshift_cluster.steps import Steps, loaded
 from isoshift_cluster.workspace import Part, Workspace
 from isoshift_schemas.pairs_tables import EXPRESSION_FEATURES, FEATURES
-
-if TYPE_CHECKING:
-    import dask.dataframe
 
 PAIRS_A_PARTITION = 8000
 MOST_PARTITIONS = 300
 LEAST_SAMPLES = 3
+META = pd.DataFrame(columns=list(FEATURES), dtype=np.float32).assign(
+    a=np.int32(0), b=np.int32(0), number=0, log_odds=np.float32(0)
+)
+"""The features, two sequence numbers, the pair's number, and the log odds of two genes."""
 
 
 def pair_features(
-    runner: Runner,
+    steps: Steps,
     collection: Collection,
     pairs: np.ndarray,
     expression: np.ndarray,
     model: Model | None = None,
-) -> "dask.dataframe.DataFrame":
-    """Sequence numbers `a` and `b`, the features, and the model's `log_odds` of two genes."""
+) -> tuple[str, ...]:
+    """Compute a data frame like `META`, and return its checkpoint."""
     import dask.dataframe
 
     count = min(MOST_PARTITIONS, len(pairs) // PAIRS_A_PARTITION + 1)
-    partitions = [runner.keep("pairs", {"pairs": part}) for part in np.array_split(pairs, count)]
-    levels = runner.keep("expression", _summarise(expression[collection.first_records]))
-    keys = runner.run("Comparing pairs", _compare, partitions, collection.key, levels, model)
-    runner.release()
-    read = partial(_read_partition, runner.workspace)
-    return dask.dataframe.from_map(read, keys, meta=read(keys[0]).iloc[:0], enforce_metadata=False)
+    keys = [
+        steps.keep("pairs", {"a": pairs[rows, 0], "b": pairs[rows, 1], "number": rows})
+        for rows in np.array_split(np.arange(len(pairs)), count)
+    ]
+    levels = steps.keep("expression", _summarise(expression[collection.first_records]))
+    describe = partial(_describe, steps.workspace, collection.key, levels)
+    # A model may be large, so its arrays reach the workers as the sequences do.
+    parts = (replace(model, arrays={}), steps.keep("model", model.arrays)) if model else None
+    frame = (
+        dask.dataframe.from_map(
+            partial(_read, steps.workspace), keys, meta=META[["a", "b", "number"]]
+        )
+        .map_partitions(describe, meta=META.drop(columns="log_odds"))
+        .map_partitions(partial(_score, steps.workspace, parts), meta=META)
+    )
+    saved = steps.checkpoint("Comparing pairs", frame, keys, collection.key, levels, parts)
+    steps.release()
+    return saved
+
+
+def _read(workspace: Workspace, key: str) -> pd.DataFrame:
+    return pd.DataFrame(workspace.load(key))
 
 
 def _summarise(expression: np.ndarray) -> Part:
@@ -52,11 +69,12 @@ def _summarise(expression: np.ndarray) -> Part:
     return {"means": means, "profiles": (centred / norms).astype(np.float32)}
 
 
-def _compare(partition: str, shared: tuple[Workspace, str, str, Model | None]) -> Part:
+def _describe(
+    workspace: Workspace, sequences_key: str, levels_key: str, pairs: pd.DataFrame
+) -> pd.DataFrame:
     from isoshift.pairs.kernels.pair_features import describe_pairs
 
-    workspace, sequences_key, levels_key, model = shared
-    a, b = workspace.load(partition)["pairs"].T.copy()
+    a, b = (pairs[side].to_numpy(copy=True) for side in "ab")
     features = np.full((len(a), len(FEATURES)), np.nan, np.float32)
     describe_pairs(Sequences(**loaded(workspace, sequences_key)), a, b, features)
     levels = loaded(workspace, levels_key)
@@ -65,13 +83,14 @@ def _compare(partition: str, shared: tuple[Workspace, str, str, Model | None]) -
     eld[:] = np.log2(1 + abs(means[a] - means[b]))
     if profiles.shape[1]:
         correlation[:] = np.einsum("ij,ij->i", profiles[a], profiles[b])
-    log_odds = np.full(len(a), np.nan, np.float32)
+    return pd.DataFrame(features, columns=list(FEATURES)).join(pairs)
+
+
+def _score(
+    workspace: Workspace, model: tuple[Model, str] | None, pairs: pd.DataFrame
+) -> pd.DataFrame:
+    log_odds, aligned = np.full(len(pairs), np.nan, np.float32), pairs.ss.notna().to_numpy()
     if model is not None:
-        frame = pd.DataFrame(features, columns=list(FEATURES)).dropna(subset="ss")
-        log_odds[frame.index] = model.log_odds(frame)
-    return {"a": a, "b": b, "features": features, "log_odds": log_odds}
-
-
-def _read_partition(workspace: Workspace, key: str) -> pd.DataFrame:
-    part = workspace.load(key)
-    return pd.DataFrame(part.pop("features"), columns=list(FEATURES)).assign(**part)
+        whole = replace(model[0], arrays=loaded(workspace, model[1]))
+        log_odds[aligned] = whole.log_odds(pairs[aligned])
+    return pairs.assign(log_odds=log_odds)

@@ -6,25 +6,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from isoshift.estimates.pairs import pairs_seconds
-from isoshift.folders import ResultsFolder
 from isoshift.inputs.fasta import Kind, read_fasta
-from isoshift.options import ComputeOptions, split_options
-from isoshift.outputs import write_table
+from isoshift.options import ComputeOptions
 from isoshift.pairs.alphabets import decode
 from isoshift.pairs.candidates import find_candidates
 from isoshift.pairs.collection import collect
 from isoshift.pairs.damage import damaged_copy
-from isoshift.pairs.features import pair_features
+from isoshift.pairs.estimate import pairs_seconds
+from isoshift.pairs.features import META, pair_features
 from isoshift.pairs.genes import HOMOLOG_SCORE
 from isoshift.pairs.options import CompareOptions, LabelOptions
 from isoshift.pairs.reference import Reference, read_reference
 from isoshift.pairs.sources import Source, read_source
-from isoshift.pairs.steps import Runner, running
-from isoshift.provenance import fingerprints, provenance
+from isoshift.results.folder import ResultsFolder
+from isoshift.results.provenance import provenance
+from isoshift.results.tables import write_table
+from isoshift_cluster.digests import fingerprints
+from isoshift_cluster.steps import Steps
 from isoshift_cluster.storage import Location, Locations, locate, locate_all
 from isoshift_schemas.errors import IsoshiftError
-from isoshift_schemas.pairs_tables import FEATURES, FORMAT_VERSION, LABELLED_PAIRS, LABELS
+from isoshift_schemas.pairs_tables import FEATURES, LABELLED_PAIRS, LABELS
 
 log = logging.getLogger("isoshift")
 
@@ -34,21 +35,18 @@ FILES = (LABELS.file_name, LABELLED_PAIRS.file_name)
 CORE_SHARE = 2 / 3
 
 
-def label(
-    *,
-    transcripts: Location | None = None,
-    proteins: Location | None = None,
-    expression: Locations = None,
+def label_pairs(
+    transcripts: Location | None,
+    proteins: Location | None,
+    expression: Locations,
     reference: Location,
-    gene_map: Location | None = None,
-    paralogs: Location | None = None,
+    gene_map: Location | None,
+    paralogs: Location | None,
     out: Location,
-    **options: Any,
+    **given: Any,
 ) -> pd.DataFrame:
-    """Write labelled sequences and pairs to `out`, and return the pairs."""
-    kinds = LabelOptions, CompareOptions, ComputeOptions
-    labelling, comparing, computing = split_options(options, *kinds)
-    folder = ResultsFolder(locate(out), COMMAND, FORMAT_VERSION, FILES)
+    labelling, comparing = LabelOptions.of(given), CompareOptions.of(given)
+    computing, folder = ComputeOptions.of(given), ResultsFolder(locate(out), COMMAND, FILES)
     folder.check()
     tables = [None if table is None else locate(table) for table in (gene_map, paralogs)]
     known = read_reference(locate(reference), *tables)
@@ -57,13 +55,13 @@ def label(
     inputs = source.fingerprints | fingerprints(*locate_all([reference, *filter(None, tables)]))
     folder.check(inputs)
     seconds = pairs_seconds(source) * (2 + labelling.damaged_copies) + len(known.proteins) / 500
-    with running(folder, computing, seconds) as runner:
+    with folder.working(computing, seconds) as steps:
         if is_itself:
             labels = known.table.set_index("reference_id", drop=False).reindex(source.ids)
             statuses = np.where(labels.gene.isna(), "no_hit", "labelled")
             labels = labels.assign(identity=1.0, status=statuses).reset_index(drop=True)
         else:
-            labels = _best_hits(runner, source, known, comparing, labelling.min_identity)
+            labels = _best_hits(steps, source, known, comparing, labelling.min_identity)
         labels["sequence_id"] = source.ids
         used = labels[labels.status == "labelled"]
         if used.empty:
@@ -77,7 +75,7 @@ def label(
         for copy in range(labelling.damaged_copies + 1):
             sequences = damaged_copy(whole, source.kind, copy, computing.seed)
             found = known_pairs(
-                runner, sequences, source.kind, used, source.expression[used.index], comparing
+                steps, sequences, source.kind, used, source.expression[used.index], comparing
             )
             copies.append(found.assign(copy=copy))
         pairs = pd.concat(copies, ignore_index=True)
@@ -95,7 +93,7 @@ def label(
 
 
 def known_pairs(
-    runner: Runner,
+    steps: Steps,
     sequences: list[bytes],
     kind: Kind,
     labels: pd.DataFrame,
@@ -103,13 +101,13 @@ def known_pairs(
     comparing: CompareOptions,
 ) -> pd.DataFrame:
     """The pairs that `classify` would compare, given each sequence's `sequence_id` and `gene`."""
-    collection = collect(runner, [sequences], kind, comparing.min_orf)
-    candidates = find_candidates(runner, collection, comparing.neighbours)
+    collection = collect(steps, [sequences], kind, comparing.min_orf)
+    candidates = find_candidates(steps, collection, comparing.neighbours)
     # A sequence that two genes share letter for letter has no one label.
     is_clear = labels.gene.groupby(collection.numbers).nunique().to_numpy() == 1
     candidates = candidates[is_clear[candidates].all(axis=1)]
-    features = pair_features(runner, collection, candidates, expression)
-    pairs = features.compute(scheduler="synchronous").dropna(subset="ss").reset_index(drop=True)
+    features = pair_features(steps, collection, candidates, expression)
+    pairs = steps.collect(steps.restore(features, META)).dropna(subset="ss").reset_index(drop=True)
     for side in "ab":
         rows = labels.iloc[collection.first_records[pairs[side]]].reset_index(drop=True)
         pairs[f"id_{side}"], pairs[f"gene_{side}"] = rows.sequence_id, rows.gene
@@ -118,18 +116,18 @@ def known_pairs(
 
 
 def _best_hits(
-    runner: Runner, source: Source, known: Reference, comparing: CompareOptions, least: float
+    steps: Steps, source: Source, known: Reference, comparing: CompareOptions, least: float
 ) -> pd.DataFrame:
-    own = collect(runner, source.batches(), source.kind, comparing.min_orf)
+    own = collect(steps, source.batches(), source.kind, comparing.min_orf)
     proteins = [decode(own.sequences.protein(number)) for number in range(own.sequences.size)]
-    both = collect(runner, [proteins, known.proteins], "proteins", comparing.min_orf)
+    both = collect(steps, [proteins, known.proteins], "proteins", comparing.min_orf)
     queries, targets = both.numbers[: len(proteins)], both.numbers[len(proteins) :]
-    candidates = find_candidates(runner, both, comparing.neighbours)
+    candidates = find_candidates(steps, both, comparing.neighbours)
     identical = np.intersect1d(queries, targets).astype(np.int32)
     crosses = (np.isin(candidates, queries) & np.isin(candidates, targets)[:, ::-1]).any(axis=1)
     candidates = np.concatenate([candidates[crosses], np.stack([identical, identical], axis=1)])
-    features = pair_features(runner, both, candidates, np.empty((len(both.numbers), 0)))
-    hits = features.compute(scheduler="synchronous")
+    features = pair_features(steps, both, candidates, np.empty((len(both.numbers), 0)))
+    hits = steps.collect(steps.restore(features, META))
     hits = hits[hits.local_score >= HOMOLOG_SCORE]
     in_core = hits.core_matches >= CORE_SHARE * hits.matches
     hits = hits.assign(identity=hits.identity.mask(in_core, 1 - hits.core_divergence))

@@ -4,13 +4,7 @@ from dataclasses import dataclass
 
 from isoshift.options import Options, option
 
-LEARNERS = {
-    "lightgbm": "isoshift.pairs.learners.lightgbm:fit",
-    "xgboost": "isoshift.pairs.learners.xgboost:fit",
-    "random-forest": "isoshift.pairs.learners.forest:fit",
-    "svm": "isoshift.pairs.learners.svm:fit",
-    "isosvm": "isoshift.pairs.learners.svm:fit_isosvm",
-}
+LEARNERS = ("lightgbm", "xgboost", "random-forest", "svm", "isosvm")
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,7 @@ class LabelOptions(Options):
 
 @dataclass(frozen=True)
 class TrainOptions(Options):
-    learner: str = option("lightgbm", "Kind of model.", choices=tuple(LEARNERS))
+    learner: str = option("lightgbm", "Kind of model.", choices=LEARNERS)
     features: str = option(
         "all", "All features, PIC-Me's or IsoSVM's.", choices=("all", "published", "isosvm")
     )

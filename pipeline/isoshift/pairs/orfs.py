@@ -6,7 +6,7 @@ import numpy as np
 
 from isoshift.pairs.alphabets import COMPOSITION, TRANSLATION, UNKNOWN_CODON
 from isoshift.pairs.sequences import offsets_of
-from isoshift.pairs.steps import Runner
+from isoshift_cluster.steps import Steps
 from isoshift_cluster.workspace import Part, Workspace
 
 TRAINING_CODONS = 200
@@ -16,10 +16,12 @@ PRIOR_PAIRS = 500
 LENGTH_BONUS = 0.1
 
 
-def find_orfs(runner: Runner, batches: Sequence[str], shortest: int) -> tuple[str, ...]:
-    counted = runner.run("Learning codon usage", _count_codons, batches)
-    counts = np.sum([runner.workspace.load(key)["counts"] for key in counted], axis=0)
-    return runner.run("Finding ORFs", _translate, batches, shortest, coding_odds(counts))
+def find_orfs(steps: Steps, batches: Sequence[str], shortest: int) -> tuple[str, ...]:
+    counted = steps.run("Learning codon usage", _count_codons, batches, steps.workspace)
+    counts = np.sum([steps.workspace.load(key)["counts"] for key in counted], axis=0)
+    return steps.run(
+        "Finding ORFs", _translate, batches, steps.workspace, shortest, coding_odds(counts)
+    )
 
 
 def coding_odds(counts: np.ndarray) -> np.ndarray:
@@ -38,20 +40,19 @@ def _transitions(pairs: np.ndarray, prior: np.ndarray) -> np.ndarray:
     return smoothed / smoothed.sum(axis=1, keepdims=True)
 
 
-def _count_codons(batch: str, shared: tuple[Workspace]) -> Part:
+def _count_codons(batch: str, workspace: Workspace) -> Part:
     from isoshift.pairs.kernels.reading_frames import best_frames, count_codon_pairs
 
-    part = shared[0].load(batch)
+    part = workspace.load(batch)
     bases, offsets = part["letters"], part["offsets"]
     by_length = np.ones((UNKNOWN_CODON + 1, UNKNOWN_CODON + 1))
     frames = best_frames(bases, offsets, TRAINING_CODONS, by_length)
     return {"counts": count_codon_pairs(bases, offsets, frames)}
 
 
-def _translate(batch: str, shared: tuple[Workspace, int, np.ndarray]) -> Part:
+def _translate(batch: str, workspace: Workspace, shortest: int, odds: np.ndarray) -> Part:
     from isoshift.pairs.kernels.reading_frames import best_frames, translate_and_pack
 
-    workspace, shortest, odds = shared
     part = workspace.load(batch)
     bases, offsets = part["letters"], part["offsets"]
     frames = best_frames(bases, offsets, shortest, odds.copy())

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,17 +10,20 @@ import pyarrow as pa
 import pyarrow.parquet
 from upath import UPath
 
-from isoshift.outputs import conform, write_table
 from isoshift.pairs.alphabets import decode
 from isoshift.pairs.collection import Collection
+from isoshift.pairs.features import META
 from isoshift.pairs.genes import Groups
 from isoshift.pairs.model import probability
+from isoshift.pairs.sequences import from_arrow, to_arrow
 from isoshift.pairs.sources import Source
+from isoshift.results.tables import conform, write_table
+from isoshift_cluster.steps import Steps, loaded
 from isoshift_cluster.storage import committing
+from isoshift_cluster.workspace import Partitions, Workspace
 from isoshift_schemas.pairs_tables import (
     CALLS,
     CLUSTERS,
-    FEATURES,
     PAIRS,
     PROTEINS_FILE,
     RSEM_MAP_FILE,
@@ -28,48 +31,64 @@ from isoshift_schemas.pairs_tables import (
     TX2GENE,
 )
 
-if TYPE_CHECKING:
-    import dask.dataframe
-
 log = logging.getLogger("isoshift")
 
 FILES = (PAIRS.file_name, CLUSTERS.file_name, TX2GENE.file_name, RSEM_MAP_FILE, PROTEINS_FILE)
+SCHEMA = pa.schema(
+    {c.name: pa.string() if c.kind == "text" else pa.float32() for c in PAIRS.columns}
+)
 
 
-def write_pairs(
-    features: "dask.dataframe.DataFrame",
+def call_pairs(
+    steps: Steps,
+    features: tuple[str, ...],
     names: pd.Series,
     log_odds: np.ndarray,
     confidence: float,
-    out: UPath,
-) -> dict[str, int]:
-    """Write the pairs that have `log_odds`, a partition at a time, and count the calls."""
+) -> tuple[str, ...]:
+    """A checkpoint of the rows of pairs.parquet: those of the pairs that have `log_odds`."""
+    letters, offsets = from_arrow(pa.chunked_array([pa.array(names.tolist(), pa.large_binary())]))
+    key = steps.keep("decided", {"letters": letters, "offsets": offsets, "log_odds": log_odds})
+    call = partial(_called, steps.workspace, key, confidence)
+    frame = steps.restore(features, META.drop(columns="log_odds"))
+    frame = frame.map_partitions(call, meta=SCHEMA.empty_table().to_pandas())
+    saved = steps.checkpoint("Calling pairs", frame, features, key, confidence)
+    steps.release()
+    return saved
+
+
+def _called(workspace: Workspace, key: str, confidence: float, pairs: pd.DataFrame) -> pd.DataFrame:
+    decided = loaded(workspace, key)
+    ids = pd.array(
+        to_arrow(decided["letters"], decided["offsets"]).cast(pa.large_string()), "string"
+    )
+    log_odds = decided["log_odds"][pairs.number]
+    pairs, log_odds = pairs[~np.isnan(log_odds)], log_odds[~np.isnan(log_odds)]
+    is_twilight = (pairs.ss < np.float32(TWILIGHT_SS)).to_numpy()
+    p_paralog = np.where(is_twilight, np.nan, probability(log_odds))
+    calls = np.select(
+        [p_paralog <= 1 - confidence, p_paralog >= confidence, ~is_twilight], [0, 1, 2], 3
+    )
+    return pairs.assign(
+        id_a=ids.take(pairs.a),
+        id_b=ids.take(pairs.b),
+        p_paralog=p_paralog.astype(np.float32),
+        call=pd.array(CALLS, "string").take(calls),
+    )[SCHEMA.names]
+
+
+def write_pairs(steps: Steps, called: tuple[str, ...], out: UPath) -> dict[str, int]:
+    """Join the partitions, since not every reader takes a folder of them. Count the calls."""
     counts = Counter(dict.fromkeys(CALLS, 0))
-    ids = pa.array(names, pa.string())
-    kinds = {"text": pa.string(), "real": pa.float32()}
-    schema = pa.schema({column.name: kinds[column.kind] for column in PAIRS.columns})
     text_columns = ["id_a", "id_b", "call"]
     with (
         committing(out / PAIRS.file_name) as file,
-        pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=text_columns) as writer,
+        pyarrow.parquet.ParquetWriter(file, SCHEMA, use_dictionary=text_columns) as writer,
     ):
-        for partition in features.to_delayed():
-            pairs = partition.compute(scheduler="synchronous")
-            own, log_odds = np.split(log_odds, [len(pairs)])
-            pairs = pairs.assign(log_odds=own)[~np.isnan(own)]
-            is_twilight = (pairs.ss < np.float32(TWILIGHT_SS)).to_numpy()
-            p_paralog = np.where(is_twilight, np.nan, probability(pairs.log_odds))
-            tests = [p_paralog <= 1 - confidence, p_paralog >= confidence, ~is_twilight]
-            calls = np.select(tests, [0, 1, 2], 3)
-            counts.update(dict(zip(CALLS, np.bincount(calls, minlength=4).tolist(), strict=True)))
-            columns = {
-                "id_a": ids.take(pairs.a.to_numpy()),
-                "id_b": ids.take(pairs.b.to_numpy()),
-                **{name: pa.array(pairs[name]) for name in FEATURES},
-                "p_paralog": pa.array(p_paralog.astype(np.float32), from_pandas=True),
-                "call": pa.array(CALLS).take(calls),
-            }
-            writer.write_table(pa.table(columns, schema))
+        for key in called:
+            table = Partitions(steps.workspace.root).table(key).cast(SCHEMA)
+            counts.update(table["call"].to_pandas().value_counts().to_dict())
+            writer.write_table(table)
     return dict(counts)
 
 

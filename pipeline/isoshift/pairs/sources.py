@@ -10,7 +10,7 @@ from upath import UPath
 from isoshift.inputs.expression import quantified_ids, read_expression
 from isoshift.inputs.fasta import Kind, read_batches
 from isoshift.inputs.sequence_ids import transcript_ids
-from isoshift.provenance import fingerprints
+from isoshift_cluster.digests import fingerprints
 from isoshift_cluster.storage import Location, Locations, locate_all
 from isoshift_schemas.errors import IsoshiftError
 

@@ -7,22 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from isoshift.folders import finished_record
-from isoshift.lazy import load
-from isoshift.options import ComputeOptions, split_options
-from isoshift.outputs import read_output
-from isoshift.pairs import labelling
+from isoshift.options import ComputeOptions
 from isoshift.pairs.genes import HOMOLOG_SCORE, components
+from isoshift.pairs.learners import fit_function
 from isoshift.pairs.learners.examples import Examples
-from isoshift.pairs.model import Model, load_model, probability
-from isoshift.pairs.options import LEARNERS, TrainOptions
+from isoshift.pairs.model import Model, probability
+from isoshift.pairs.options import TrainOptions
+from isoshift.results.reading import Results
+from isoshift_cluster.ownership import require_replaceable
 from isoshift_cluster.storage import Location, Locations, locate, locate_all
 from isoshift_schemas.errors import IsoshiftError
 from isoshift_schemas.pairs_tables import (
     CODON_FEATURES,
     EXPRESSION_FEATURES,
     FEATURES,
-    FORMAT_VERSION,
     LABELLED_PAIRS,
     LABELS,
     TRANSCRIPT_FEATURES,
@@ -40,17 +38,12 @@ FEATURE_SETS = {
 OPTIONAL_FEATURES = {(*CODON_FEATURES, *TRANSCRIPT_FEATURES): 0.3, tuple(EXPRESSION_FEATURES): 0.5}
 FOLDS = 4
 LEAST_PAIRS = 10
+MODEL_MARK = rb"(?s)\APK.{28}format_version\.npy"
 
 
-def train(labelled: Locations, *, out: Location, **options: Any) -> pd.DataFrame:
-    """Write a model to `out`, and return the pairs with the `p_paralog` that it gives them."""
-    training, computing = split_options(options, TrainOptions, ComputeOptions)
-    path = locate(out)
-    if path.exists():
-        try:
-            load_model(path)
-        except IsoshiftError as error:
-            raise IsoshiftError(f"{path}: exists and is no model; give another --out") from error
+def train_model(labelled: Locations, out: Location, **given: Any) -> pd.DataFrame:
+    training, computing, path = TrainOptions.of(given), ComputeOptions.of(given), locate(out)
+    require_replaceable(path, MODEL_MARK, "exists and is no model")
     pairs = read_labelled(labelled)
     model = fit_model(pairs, training, computing)
     model.save(path)
@@ -62,9 +55,9 @@ def read_labelled(labelled: Locations) -> pd.DataFrame:
     """The folders' pairs, with their `folder` and families."""
     frames, listed = [], []
     for path in locate_all(labelled):
-        finished_record(path, {labelling.COMMAND: FORMAT_VERSION})
-        frames.append(read_output(LABELLED_PAIRS, path).assign(folder=str(path)))
-        listed.append(read_output(LABELS, path)[["gene", "family"]].dropna())
+        results = Results(path, "pairs label")
+        frames.append(results.table(LABELLED_PAIRS).assign(folder=str(path)))
+        listed.append(results.table(LABELS)[["gene", "family"]].dropna())
     if not frames:
         raise IsoshiftError("give one or more folders from `pairs label`")
     pairs = pd.concat(frames, ignore_index=True).astype({"is_paralog": bool})
@@ -119,7 +112,7 @@ def fit_model(pairs: pd.DataFrame, training: TrainOptions, computing: ComputeOpt
 
     def fit(rows: np.ndarray | slice) -> Model:
         examples = Examples(features, values.to_numpy()[rows], is_paralog[rows], weights[rows])
-        return load(LEARNERS[training.learner])(examples, computing)
+        return fit_function(training.learner)(examples, computing)
 
     model = fit(slice(None))
     for kept, held in family_folds(pairs, computing.seed)[::-1]:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from isoshift.report.folder import MAKER
+from isoshift.report import MAKER
 from isoshift.report.gene_figure import GeneFigure
 from isoshift.usage.events.colours import colour_of
 
@@ -45,16 +45,22 @@ ROW_HEIGHT, LINE_HEIGHT = 0.14, 0.135
 MOST_SENTENCES = 4
 
 
-def draw(gene: GeneFigure, file_format: str) -> bytes:
+class NotebookFigure(Figure):
+    def _repr_png_(self) -> bytes:
+        """Jupyter shows a plain figure only once pyplot has been used."""
+        return picture(self, "png")
+
+
+def picture(figure: Figure, file_format: str) -> bytes:
     buffer = io.BytesIO()
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = _compose(gene)
         figure.savefig(buffer, format=file_format, dpi=DOTS, metadata=METADATA[file_format])
     return buffer.getvalue()
 
 
-def _compose(gene: GeneFigure) -> Figure:
+@matplotlib.style.context(["default", STYLE])
+def draw(gene: GeneFigure) -> Figure:
     caption = _caption(gene)
     levels = max((arc["level"] for arc in gene.arcs), default=0)
     arcs_height = LEVEL_HEIGHT * (levels + 0.8)
@@ -63,7 +69,7 @@ def _compose(gene: GeneFigure) -> Figure:
     heights += [IMPORTANCE_HEIGHT + 0.1] * len(gene.importance)
     tops = 0.55 + np.cumsum([0, *heights])
     height = tops[-1] + 0.6 + LINE_HEIGHT * len(caption)
-    figure = Figure(figsize=(WIDTH, height))
+    figure = NotebookFigure(figsize=(WIDTH, height))
 
     def place(left: float, top: float, width: float, tall: float) -> Axes:
         return figure.add_axes(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from isoshift.report.folder import MAKER
+from isoshift.report import MAKER
 from isoshift.usage.events.colours import COLOURS
 
 ASSETS = resources.files("isoshift.report") / "assets"

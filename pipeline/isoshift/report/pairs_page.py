@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow.parquet
 from upath import UPath
 
-from isoshift.outputs import read_output
-from isoshift.pairs.display import alignment_text
+from isoshift.pairs.display import alignment_blocks
 from isoshift.report.methods import pairs_methods
 from isoshift.report.page import columns, render
 from isoshift.report.wording import counted
+from isoshift.results.reading import Results
 from isoshift_schemas.pairs_tables import CALLS, CLUSTERS, PAIRS, PROTEINS_FILE
 
 SHOWN_FEATURES = {
@@ -34,8 +34,8 @@ CALL_MEANINGS = {
 }
 
 
-def page(folder: UPath, record: dict[str, Any]) -> str:
-    clusters = read_output(CLUSTERS, folder)
+def page(results: Results) -> str:
+    folder, record, clusters = results.folder, results.record, results.table(CLUSTERS)
     with (folder / PAIRS.file_name).open("rb") as file:
         names = ["id_a", "id_b", "call", "p_paralog", *SHOWN_FEATURES]
         table = pyarrow.parquet.ParquetFile(file, read_dictionary=names[:3]).read(names).to_pandas()
@@ -101,5 +101,5 @@ def _listed(table: pd.DataFrame, folder: UPath) -> pd.DataFrame:
     lengths = np.array([len(a) + len(b) for a, b in both], int)
     order = np.argsort(lengths, kind="stable")
     kept = np.sort(order[np.cumsum(lengths[order]) <= MOST_LISTED_RESIDUES])
-    alignments = [alignment_text(a, b, width=100) for a, b in (both[row] for row in kept)]
+    alignments = [alignment_blocks(a, b, width=100) for a, b in (both[row] for row in kept)]
     return listed.iloc[kept].assign(alignment=alignments)

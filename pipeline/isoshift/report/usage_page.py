@@ -4,17 +4,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from upath import UPath
 
-from isoshift.outputs import read_output
+from isoshift.report.gene_figures import GeneFigures
 from isoshift.report.methods import usage_methods
 from isoshift.report.page import column, columns, render
-from isoshift.report.usage_results import UsageResults
 from isoshift.report.wording import EVENT_NAMES, counted, listed
+from isoshift.results.reading import Results
 from isoshift_schemas.comparison_tables import IMPORTANCE_BY_POSITION, IMPORTANCE_TESTS
 from isoshift_schemas.counting_tables import FATES
 from isoshift_schemas.event_tables import Tie
-from isoshift_schemas.tables import Table
 from isoshift_schemas.usage_tables import MODELS, NULLS, SAMPLES, STATUS_MEANINGS, Status
 
 MOST_FIGURES = 200
@@ -26,24 +24,27 @@ TABLE_COLUMNS = ["gene_name", "gene_id", "status", "q_value", "p_value", "effect
 TABLE_COLUMNS += ["direction", "top_window", "mean_counts"]
 
 
-def page(folder: UPath, record: dict[str, Any]) -> str:
-    results, summary = UsageResults(folder, record), record["summary"]
-    genes, events = results.genes, results.events
-    quality = read_output(SAMPLES, folder).drop(columns="group")
-    samples = results.samples.merge(quality, on="sample", how="left")
-    samples["group"] = results.sample_groups
-    importance, tests = (_if_there(t, folder) for t in (IMPORTANCE_BY_POSITION, IMPORTANCE_TESTS))
-    figures = _figures(results)
+def page(results: Results) -> str:
+    drawn, record, summary = GeneFigures(results), results.record, results.record["summary"]
+    genes, events = drawn.genes, drawn.events
+    quality = results.table(SAMPLES).drop(columns="group")
+    samples = drawn.samples.merge(quality, on="sample", how="left")
+    samples["group"] = drawn.sample_groups
+    importance, tests = (
+        results.table(table) if results.has(table) else pd.DataFrame()
+        for table in (IMPORTANCE_BY_POSITION, IMPORTANCE_TESTS)
+    )
+    figures = _figures(drawn)
     data = {
-        "groups": results.groups,
+        "groups": drawn.groups,
         "called": summary["called"],
         "genes": _gene_table(genes, events),
         "figures": figures,
         "statuses": dict(STATUS_MEANINGS),
         "samples": columns(samples),
         "fates": [fate.name for fate in reversed(FATES) if fate.name in samples],
-        "explained": results.index["explained"],
-        "calibration": _calibration(results),
+        "explained": drawn.index["explained"],
+        "calibration": _calibration(drawn),
         "event_kinds": _event_kinds(events),
         "importance": columns(importance),
     }
@@ -59,18 +60,14 @@ def page(folder: UPath, record: dict[str, Any]) -> str:
         strandedness=samples["strandedness"].value_counts().to_dict()
         if "strandedness" in samples
         else {},
-        pca_genes=results.index["pca_genes"] and counted(results.index["pca_genes"], "gene"),
+        pca_genes=drawn.index["pca_genes"] and counted(drawn.index["pca_genes"], "gene"),
         figure_count=len(figures),
-        has_more=len(figures) < len(results.places),
+        has_more=len(figures) < len(drawn.places),
         event_count=len(events) and counted(len(events), "event"),
         untied=int((events["tie"] == Tie.NONE).sum()),
         importance_tests=tests.to_dict("records"),
-        methods=usage_methods(record, results.index),
+        methods=usage_methods(record, drawn.index),
     )
-
-
-def _if_there(table: Table, folder: UPath) -> pd.DataFrame:
-    return read_output(table, folder) if (folder / table.file_name).exists() else pd.DataFrame()
 
 
 def _finding(record: dict[str, Any]) -> str:
@@ -86,15 +83,15 @@ def _finding(record: dict[str, Any]) -> str:
     )
 
 
-def _figures(results: UsageResults) -> dict[str, dict[str, Any]]:
-    genes = results.genes[results.genes["gene_id"].isin(results.places.index)]
+def _figures(drawn: GeneFigures) -> dict[str, dict[str, Any]]:
+    genes = drawn.genes[drawn.genes["gene_id"].isin(drawn.places.index)]
     ranked = genes.sort_values(["q_value", "p_value", "effect_size"], ascending=[True, True, False])
-    a_gene = len(results.samples) + USUAL_VALUES_A_GROUP * len(results.groups)
+    a_gene = len(drawn.samples) + USUAL_VALUES_A_GROUP * len(drawn.groups)
     top = ranked["gene_id"][: min(MOST_FIGURES, MOST_FIGURE_VALUES // a_gene)].tolist()
     shared = ("gene_id", "groups", "sample_groups")
     return {
         figure.gene_id: {name: value for name, value in vars(figure).items() if name not in shared}
-        for figure in results.figures(top)
+        for figure in drawn.of(top)
     }
 
 
@@ -117,9 +114,9 @@ def _event_kinds(events: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _calibration(results: UsageResults) -> dict[str, list[dict[str, Any]]]:
+def _calibration(drawn: GeneFigures) -> dict[str, list[dict[str, Any]]]:
     """By model: histograms of real and permuted p-values, in all genes and by thirds of depth."""
-    tested = results.genes[results.genes["p_value"].notna()].sort_values("mean_counts")
+    tested = drawn.genes[drawn.genes["p_value"].notna()].sort_values("mean_counts")
     ids, depth = pd.Index(tested["gene_id"]), tested["mean_counts"].to_numpy()
     bounds = [len(ids) * third // 3 for third in range(4)]
     parts = [("All tested genes", counted(len(ids), "gene"), 0, len(ids))]
@@ -130,7 +127,7 @@ def _calibration(results: UsageResults) -> dict[str, list[dict[str, Any]]]:
                 ("Lowest", "Middle", "Highest"), bounds, bounds[1:], strict=False
             )
         ]
-    real, permuted = (read_output(table, results.folder) for table in (MODELS, NULLS))
+    real, permuted = (drawn.results.table(table) for table in (MODELS, NULLS))
     # The published protocol's p-value is already empirical; its figure shows the accuracy test's.
     name = "accuracy_p_value" if "accuracy_p_value" in permuted else "p_value"
     calibration = {}

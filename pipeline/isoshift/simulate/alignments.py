@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pysam
@@ -17,17 +18,21 @@ from isoshift.simulate.genome import LOCI_A_CONTIG
 from isoshift.simulate.reads import Stretches, contig_position
 from isoshift.simulate.study import Study
 from isoshift_cluster.storage import committing
+from isoshift_cluster.workspace import Part
 
 MATCH, SKIP, REVERSE = 0, 3, 16
 READS_AT_ONCE, RECORDS_AT_ONCE = 1_000_000, 20_000
 
 
-def write_bams(study: Study, stretches: Iterable[list[bytes]], folder: UPath) -> None:
+def write_bams(study: Study, stretches: Iterable[Part], folder: UPath) -> None:
     """Join the `bam_stretches` of consecutive parts of the study."""
     start = bgzf.compress(header({locus.chrom: locus.end for locus in study.loci}))
     with tempfile.TemporaryDirectory() as scratch:
         paths = [Path(scratch, f"{sample}.bam") for sample in study.cohort.sheet["sample"]]
-        for pieces in chain([[start] * len(paths)], stretches, [[bgzf.END_OF_FILE] * len(paths)]):
+        middles: Iterable[Any] = (
+            np.split(part["records"], part["ends"][:-1]) for part in stretches
+        )
+        for pieces in chain([[start] * len(paths)], middles, [[bgzf.END_OF_FILE] * len(paths)]):
             for path, piece in zip(paths, pieces, strict=True):
                 with path.open("ab") as file:
                     file.write(piece)
@@ -39,7 +44,7 @@ def write_bams(study: Study, stretches: Iterable[list[bytes]], folder: UPath) ->
                 made.unlink()
 
 
-def bam_stretches(part: Study) -> list[bytes]:
+def bam_stretches(part: Study) -> Part:
     """Each sample's compressed records on a run of loci."""
     random = np.random.default_rng([part.seed, 4, part.loci[0].number])
     drawn = [(locus.number // LOCI_A_CONTIG, own) for locus, _, each in part.draw() for own in each]
@@ -57,7 +62,8 @@ def bam_stretches(part: Study) -> list[bytes]:
                 records(reads.take(rows), part.options.read_length, random) for rows in batches
             )
             pieces.append(b"".join(map(bgzf.compress, content)))
-    return pieces
+    ends = np.cumsum(list(map(len, pieces)))
+    return {"records": np.frombuffer(b"".join(pieces), np.uint8), "ends": ends}
 
 
 def _place(

@@ -4,15 +4,16 @@ from collections import defaultdict
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from isoshift.cube.junctions import COLUMNS
 from isoshift.cube.store import CubeBlock
 from isoshift.simulate.genome import Gene, Locus
 from isoshift.simulate.reads import Stretches, spliced_position
 from isoshift.simulate.study import Study
+from isoshift_cluster.workspace import Part
 
 
-def count_study(study: Study) -> CubeBlock:
+def count_study(study: Study) -> Part:
     read_length, samples = study.options.read_length, len(study.cohort.group)
     bounds = study.windows[["start", "end"]].to_numpy() - [1, 0]
     strands, gene_ids = (study.windows[name].to_numpy(str) for name in ("strand", "gene_id"))
@@ -34,11 +35,17 @@ def count_study(study: Study) -> CubeBlock:
                 if gene.gene_id == gene_id and reads.any():
                     junctions.append((gene_id, start, end, (start, end) in _introns(gene)))
                     junction_counts.append(reads)
-    return CubeBlock(
-        counts.T,
-        pd.DataFrame(junctions, columns=["gene_id", "start", "end", "annotated"]),
-        sparse.csc_array(np.array(junction_counts, np.int32).reshape(-1, samples).T),
-    )
+    columns: dict[str, np.ndarray] = {
+        name: np.array([junction[index] for junction in junctions], kind)
+        for index, (name, kind) in enumerate(COLUMNS.items())
+    }
+    crossing = np.array(junction_counts, np.int32).reshape(-1, samples)
+    return {"counts": counts.T, "junction_counts": crossing.T, **columns}
+
+
+def as_block(part: Part) -> CubeBlock:
+    junctions = pd.DataFrame({name: part[name] for name in COLUMNS})
+    return CubeBlock(part["counts"], junctions, part["junction_counts"])
 
 
 def _starting(stretches: Stretches, first: np.ndarray, last: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from isoshift.usage.design import Design
-from isoshift.usage.genes import Gene, Kind
+from isoshift.usage.genes import Gene, is_flank
+from isoshift_schemas.cube import Kind
 
 ARTEFACTS = ("three_prime_bias", "intronic_background", "flanking_background")
 MIN_GENES = 20
@@ -44,8 +45,9 @@ def gauge(gene: Gene) -> np.ndarray | None:
     if (spread := profile @ position**2) > 1e-3:
         slope = position @ exons / (depth * spread)
         readings[:, 0, seen] = slope - slope.mean(), 2 / (depth * spread) + BETWEEN_GENES[0]
-    for index, kind in ((1, Kind.INTRON), (2, Kind.FLANK)):
-        own = (gene.features["kind"] == kind) & ~gene.features["masked"]
+    kinds = gene.features["kind"]
+    for index, of_kind in ((1, kinds == Kind.INTRON), (2, is_flank(kinds))):
+        own = of_kind & ~gene.features["masked"]
         reads = (own.astype(np.float32) @ gene.counts)[seen]
         if reads.sum() >= 10:
             expected = depth * reads.sum() / depth.sum()

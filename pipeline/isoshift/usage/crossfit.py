@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import fdtrc
 
 from isoshift.usage.artefacts import Libraries
+from isoshift.usage.classifiers.interface import Fit
 from isoshift.usage.design import Design, centre_within
 from isoshift.usage.genes import Gene
-from isoshift.usage.models.interface import Fit
 from isoshift.usage.residuals import Residuals, residuals_of
 from isoshift.usage.thinning import thin_to_equal_depth
 

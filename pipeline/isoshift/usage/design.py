@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, gammaln
+from scipy.special import gammaln
 
 from isoshift.inputs.cells import MISSING, parse_numbers, why_unreadable
 from isoshift.inputs.sample_sheet import SampleSheet
@@ -57,13 +57,12 @@ class Design:
 
     def difference_p_value(self, values: np.ndarray) -> float:
         """A one-way analysis of variance of a value for each sample."""
-        means = values @ self.averaging
-        df_between, df_within = len(means) - 1, len(values) - len(means)
-        if df_within == 0:
+        from scipy.stats import f_oneway
+
+        if len(values) == len(self.group_names) or not np.ptp(values):
             return 1.0
-        between = self.group_sizes @ (means - values.mean()) ** 2 / df_between
-        within = np.square(values - means[self.group]).sum() / df_within
-        return float(fdtrc(df_between, df_within, between / (within + 1e-12)))
+        groups = [values[self.group == group] for group in range(len(self.group_names))]
+        return float(f_oneway(*groups).pvalue)
 
     def indicators(self, labels: np.ndarray) -> np.ndarray:
         """(..., sample, group - 1): a column for each group but the first."""

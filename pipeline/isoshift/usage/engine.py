@@ -1,11 +1,8 @@
 """The passes of a test, each a set of resumable tasks: survey, pilot, genes, refinement."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from distributed import Client
 
 from isoshift.usage.artefacts import Libraries, judge_libraries
 from isoshift.usage.crossfit import make_strata
@@ -18,8 +15,7 @@ from isoshift.usage.scan.permutation import USUAL_PERMUTATIONS
 from isoshift.usage.scan.priors import learn_priors
 from isoshift.usage.survey import SurveyJob, survey_block
 from isoshift.usage.tasks import Job, evaluate_block, pilot_block, refine_gene
-from isoshift_cluster.tasks import run_tasks
-from isoshift_cluster.workspace import Part, Workspace
+from isoshift_cluster.steps import Steps
 
 Arrays = dict[str, np.ndarray]
 
@@ -37,32 +33,15 @@ class Findings:
     """As `evaluate_block` gives them, for all genes."""
 
 
-@dataclass(frozen=True)
-class Passes:
-    client: Client
-    workspace: Workspace
-    key: str
-
-    def run(
-        self, label: str, function: Callable[[Any, Any], Part], tasks: dict[str, Any], shared: Any
-    ) -> Arrays:
-        """Run the tasks, and join their arrays end to end."""
-        keyed = {f"{function.__name__}-{self.key}-{name}": task for name, task in tasks.items()}
-        run_tasks(self.client, function, keyed, self.workspace, label=label, shared=shared)
-        parts = [self.workspace.load(key) for key in keyed]
-        names = dict.fromkeys(name for part in parts for name in part)
-        return {n: np.concatenate([part.pop(n) for part in parts if n in part]) for n in names}
-
-
 def by_name(blocks: list[GeneBlock]) -> dict[str, GeneBlock]:
     return {f"{block.first_gene}+{len(block.gene_ids)}": block for block in blocks}
 
 
-def find(plan: UsagePlan, passes: Passes) -> Findings:
+def find(plan: UsagePlan, steps: Steps) -> Findings:
     design = plan.design
     gauged = min(MOST_GAUGED_GENES, GAUGED_CELLS / len(design.samples)) / len(plan.genes.gene_ids)
     survey_job = SurveyJob(plan.source, design, gauged)
-    survey = passes.run("surveying", survey_block, by_name(plan.survey_blocks()), survey_job)
+    survey = steps.gather("surveying", survey_block, by_name(plan.survey_blocks()), survey_job)
     libraries = judge_libraries(survey.pop("readings"), plan.options.remove_artefacts)
     strandedness = plan.cube.samples.get("strandedness")
     stranded = strandedness is not None and strandedness.isin(["forward", "reverse"]).all()
@@ -73,14 +52,14 @@ def find(plan: UsagePlan, passes: Passes) -> Findings:
     scanner = Scanner(design, libraries, plan.seed)
     job = Job(plan.source, scanner, plan.options, plan.classifiers, make_strata(design, libraries))
     pilot_blocks = by_name(_pilot_blocks(plan, survey["group_depths"]))
-    pilot = passes.run("learning priors", pilot_block, pilot_blocks, job)
+    pilot = steps.gather("learning priors", pilot_block, pilot_blocks, job)
     if pilot:
         job = replace(
             job, scanner=replace(scanner, priors=learn_priors(pilot, design.has_few_labelings))
         )
-    arrays = passes.run("testing", evaluate_block, by_name(plan.test_blocks()), job)
+    arrays = steps.gather("testing", evaluate_block, by_name(plan.test_blocks()), job)
     if not design.has_few_labelings:
-        _refine(arrays["scan_p"][:, 0], plan, passes, job)
+        _refine(arrays["scan_p"][:, 0], plan, steps, job)
     return Findings(libraries, survey["library_sizes"].sum(axis=0), arrays)
 
 
@@ -93,7 +72,7 @@ def _pilot_blocks(plan: UsagePlan, group_depths: np.ndarray) -> list[GeneBlock]:
     return blocks[deepest % step :: step]
 
 
-def _refine(p_values: np.ndarray, plan: UsagePlan, passes: Passes, job: Job) -> None:
+def _refine(p_values: np.ndarray, plan: UsagePlan, steps: Steps, job: Job) -> None:
     """Draw more permutations where few genes are called, and the cut-off is hence very low."""
     tested = np.isfinite(p_values)
     if not tested.any():
@@ -105,4 +84,4 @@ def _refine(p_values: np.ndarray, plan: UsagePlan, passes: Passes, job: Job) -> 
     genes = np.flatnonzero(p_values < 4 / USUAL_PERMUTATIONS)
     if permutations > USUAL_PERMUTATIONS and len(genes):
         tasks = {str(g): (part_of(plan.genes, g, g + 1), permutations) for g in genes.tolist()}
-        p_values[genes] = passes.run("refining p-values", refine_gene, tasks, job)["p_value"]
+        p_values[genes] = steps.gather("refining p-values", refine_gene, tasks, job)["p_value"]

@@ -1,17 +1,19 @@
 """From p-values to q-values."""
 
 import numpy as np
+from scipy.special import expit
+
+from isoshift.usage.classifiers.newton import logistic_regression
 
 FOLDS = 5
 MIN_GENES_TO_LEARN = 200
 
 
 def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
-    order = np.argsort(p_values)
-    scaled = p_values[order] * len(order) / np.arange(1, len(order) + 1)
-    q_values = np.empty(len(order))
-    q_values[order] = np.minimum.accumulate(scaled[::-1])[::-1]
-    return np.minimum(q_values, 1)
+    """Weighted p-values may pass 1. Workers are spared the time that scipy.stats takes to load."""
+    from scipy.stats import false_discovery_control
+
+    return np.atleast_1d(false_discovery_control(np.minimum(p_values, 1, dtype=float)))
 
 
 def q_values(p_values: np.ndarray, weights: np.ndarray, count_nulls: bool = True) -> np.ndarray:
@@ -37,22 +39,11 @@ def gene_weights(p_values: np.ndarray, traits: np.ndarray) -> np.ndarray:
         return weights
     standard = ((traits - traits.mean(axis=0)) / (traits.std(axis=0) + 1e-9)).clip(-2.5, 2.5)
     terms = np.column_stack([np.ones(len(traits)), standard, standard**2])
+    ridge = np.array([0.01] + [5.0] * (terms.shape[1] - 1))
     fold = np.arange(len(p_values)) % FOLDS
     for own in (fold == number for number in range(FOLDS)):
         found = benjamini_hochberg(p_values[~own]) < 0.2
-        chance = _logistic_fit(terms[~own], found, terms[own])
+        chance = expit(terms[own] @ logistic_regression(terms[~own], found, ridge, 1e-14)[0])
         odds = chance / (1 - np.minimum(chance, 0.7))
         weights[own] = 0.1 + 0.9 * odds / odds.mean()
     return weights
-
-
-def _logistic_fit(terms: np.ndarray, found: np.ndarray, new_terms: np.ndarray) -> np.ndarray:
-    penalty = np.diag([0.01] + [5.0] * (terms.shape[1] - 1))
-    coefficients = np.zeros(terms.shape[1])
-    for _ in range(15):
-        chance = 1 / (1 + np.exp(-terms @ coefficients))
-        curvature = (terms.T * chance * (1 - chance)) @ terms + penalty
-        coefficients += np.linalg.solve(
-            curvature, terms.T @ (found - chance) - penalty @ coefficients
-        )
-    return 1 / (1 + np.exp(-new_terms @ coefficients))

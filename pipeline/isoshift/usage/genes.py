@@ -2,32 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from isoshift_schemas.cube import KINDS, Kind
 
 READ_LENGTH = 75
 """Nominal. It only weighs windows of different lengths against each other."""
 
 
-class Kind:
-    """Plain numbers, because numpy takes microseconds to convert a member of an enum."""
-
-    EXON = 0
-    INTRON = 1
-    FLANK = 2
-    FEATURE = 3
-    JUNCTION = 4
-
-
-KIND_OF = {
-    "exon": Kind.EXON,
-    "intron": Kind.INTRON,
-    "upstream": Kind.FLANK,
-    "downstream": Kind.FLANK,
-    "feature": Kind.FEATURE,
-}
-USUAL_LENGTH = np.array([60, 800, 500, 100, 0])
+USUAL_LENGTH = np.array([500, 60, 800, 500, 100, 0])
 """Of each kind, for tables without coordinates."""
 
 FEATURE = np.dtype(
@@ -90,7 +76,11 @@ class GeneBlock:
 
 
 def is_outside(features: np.ndarray) -> np.ndarray:
-    return (features["kind"] == Kind.INTRON) | (features["kind"] == Kind.FLANK)
+    return (features["kind"] == Kind.INTRON) | is_flank(features["kind"])
+
+
+def is_flank(kind: Any) -> Any:
+    return (kind == Kind.UPSTREAM) | (kind == Kind.DOWNSTREAM)
 
 
 def is_mature(features: np.ndarray) -> np.ndarray:
@@ -102,7 +92,7 @@ def whole_cube(windows: pd.DataFrame) -> GeneBlock:
     gene, gene_ids = pd.factorize(windows["gene_id"])
     bounds = np.flatnonzero(np.diff(gene, prepend=-1, append=-1))
     features = np.zeros(len(windows), FEATURE)
-    kind = features["kind"] = windows["kind"].map(KIND_OF).to_numpy(np.int8)
+    kind = features["kind"] = pd.Categorical(windows["kind"], KINDS).codes
     for name in ("masked", "start", "end"):
         features[name] = windows[name]
     features["row"] = np.arange(len(windows))

@@ -13,7 +13,7 @@ import pandas as pd
 
 from isoshift.inputs.cells import MISSING
 from isoshift.inputs.sample_sheet import SampleSheet
-from isoshift.outputs import file_stem
+from isoshift.results.tables import file_stem
 from isoshift.usage.options import DesignOptions
 from isoshift_schemas.errors import IsoshiftError
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from isoshift.options import Options, option
-from isoshift.usage.models import CLASSIFIERS, SCAN
+from isoshift.usage.classifiers import CLASSIFIERS, SCAN
 
 DEFAULT, PUBLISHED = "default", "published"
 USUAL_MODELS = {

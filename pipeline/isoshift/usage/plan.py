@@ -7,14 +7,13 @@ import numpy as np
 
 from isoshift.cube.store import Cube
 from isoshift.inputs.sample_sheet import find_samples
-from isoshift.lazy import load
-from isoshift.provenance import digest
+from isoshift.usage.classifiers import SCAN
 from isoshift.usage.crossfit import FOLDS, suits_classifiers
 from isoshift.usage.design import Design
 from isoshift.usage.genes import GeneBlock, split_block, whole_cube
-from isoshift.usage.models import SCAN
 from isoshift.usage.options import PUBLISHED, ModelOptions
 from isoshift.usage.reading import Source
+from isoshift_cluster.digests import digest
 from isoshift_schemas import __version__
 
 log = logging.getLogger("isoshift")
@@ -57,6 +56,11 @@ class UsagePlan:
         a_window = SCAN_SECONDS_A_WINDOW + fits * FIT_SECONDS_A_WINDOW
         return len(self.genes.features) * a_window * max(1, len(self.design.samples) / 500)
 
+    @property
+    def seconds(self) -> float:
+        """For choosing a cluster. The published protocol is never brief."""
+        return np.inf if self.options.protocol == PUBLISHED else self.cpu_seconds
+
     def survey_blocks(self) -> list[GeneBlock]:
         """These decide which genes teach the others, so they depend on the data's size alone."""
         return split_block(self.genes, min(4096, self._widest))
@@ -79,10 +83,7 @@ def plan_test(cube: Cube, design: Design, options: ModelOptions, seed: int) -> U
     models = (SCAN,) if options.protocol == PUBLISHED else _suitable_models(design, options)
     key = digest(__version__, cube.identity, design, options, seed)
     source = Source(cube.path, rows, cube.has_junctions)
-    plan = UsagePlan(cube, design, options, models, seed, source, whole_cube(cube.windows), key)
-    if options.protocol == PUBLISHED:
-        load("isoshift.usage.published.protocol:announce")(plan)
-    return plan
+    return UsagePlan(cube, design, options, models, seed, source, whole_cube(cube.windows), key)
 
 
 def _suitable_models(design: Design, options: ModelOptions) -> tuple[str, ...]:

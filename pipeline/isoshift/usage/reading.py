@@ -10,7 +10,8 @@ from upath import UPath
 
 from isoshift.counting.runs import enumerate_runs
 from isoshift.cube.store import read_counts, read_junctions
-from isoshift.usage.genes import FEATURE, READ_LENGTH, Gene, GeneBlock, Kind
+from isoshift.usage.genes import FEATURE, READ_LENGTH, Gene, GeneBlock
+from isoshift_schemas.cube import Kind
 
 MAX_JUNCTIONS_A_GENE = 2000
 

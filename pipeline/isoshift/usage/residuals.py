@@ -12,9 +12,10 @@ import numpy as np
 from isoshift.counting.runs import run_starts
 from isoshift.usage.artefacts import Libraries
 from isoshift.usage.design import Design
-from isoshift.usage.genes import Counted, Kind, is_outside
+from isoshift.usage.genes import Counted, is_flank, is_outside
+from isoshift_schemas.cube import Kind
 
-DISPERSION = np.array([0.006, 0.04, 0.04, 0.01, 0.01], np.float32)
+DISPERSION = np.array([0.04, 0.006, 0.04, 0.04, 0.01, 0.01], np.float32)
 """Rough squared coefficient of biological variation, by kind of feature."""
 SATURATING_DEPTH = 3000
 """Counts at which more of them stop making a sample much more precise."""
@@ -106,7 +107,7 @@ def residuals_of(
     responses = [
         position * np.where(outside, 1 - unspliced, 1),
         unspliced * (features["kind"] == Kind.INTRON),
-        unspliced * (features["kind"] == Kind.FLANK),
+        unspliced * is_flank(features["kind"]),
     ]
     loadings = np.stack(responses, axis=-1)
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from isoshift.usage.genes import FEATURE, Counted, Gene, Kind
+from isoshift.usage.genes import FEATURE, Counted, Gene
+from isoshift_schemas.cube import Kind
 
 CELLS_A_STACK = 2**16
 """Few enough to stay in the processor's cache."""

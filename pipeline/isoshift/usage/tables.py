@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from isoshift.usage.artefacts import ARTEFACTS
+from isoshift.usage.classifiers import SCAN
 from isoshift.usage.engine import Arrays, Findings
 from isoshift.usage.fdr import gene_weights, q_values
-from isoshift.usage.genes import Kind
-from isoshift.usage.models import SCAN
 from isoshift.usage.plan import UsagePlan
 from isoshift.usage.pooling import combine, pooled_p_values
 from isoshift.usage.tasks import STATUSES
+from isoshift_schemas.cube import Kind
 from isoshift_schemas.tables import Table
 from isoshift_schemas.usage_tables import GENES, MODELS, NULLS, SAMPLES, WINDOWS, Status
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from isoshift.lazy import load
+from isoshift.usage.classifiers import fit_function
 from isoshift.usage.crossfit import classifier_values, cross_fit, deal_folds, is_uneven
 from isoshift.usage.design import Design
 from isoshift.usage.eligibility import testable
-from isoshift.usage.genes import Gene, GeneBlock, Kind
-from isoshift.usage.models import CLASSIFIERS
+from isoshift.usage.genes import Gene, GeneBlock
 from isoshift.usage.options import ModelOptions
 from isoshift.usage.reading import Source, read_genes
 from isoshift.usage.scan.gene_scan import GeneScan, Scanner
 from isoshift.usage.scan.permutation import permute_within
 from isoshift_cluster.workspace import Part
+from isoshift_schemas.cube import Kind
 from isoshift_schemas.usage_tables import Status
 
 STATUSES = list(Status)
@@ -148,7 +148,7 @@ def _test_gene(scan: GeneScan, job: Job, scan_p: np.ndarray, auc: np.ndarray) ->
         folds, seed = deal_folds(labels, design.block, random), int(random.integers(2**31))
         for model, name in enumerate(job.classifiers):
             auc[model, labeling], own = cross_fit(
-                load(CLASSIFIERS[name]), values, labels, folds, job.strata, seed
+                fit_function(name), values, labels, folds, job.strata, seed
             )
             if labeling == 0:
                 importance[usable, model] = own

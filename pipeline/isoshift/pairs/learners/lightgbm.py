@@ -9,7 +9,7 @@ from isoshift.options import ComputeOptions
 from isoshift.pairs.learners.examples import Examples
 from isoshift.pairs.learners.tree_arrays import Tree, tree_arrays
 from isoshift.pairs.model import Model
-from isoshift_cluster.local import granted_cores
+from isoshift_cluster.resources import granted_cores
 
 ROUNDS = 200
 SETTINGS = {

@@ -9,7 +9,7 @@ from isoshift.usage.events.evidence import Evidence
 from isoshift.usage.events.footprints import Footprints
 from isoshift.usage.events.splicing import spliced_events
 from isoshift.usage.events.structure import Structure
-from isoshift.usage.genes import Kind
+from isoshift_schemas.cube import Kind
 from isoshift_schemas.event_tables import EventKind
 
 FURTHER_EVENT_LEVEL = 0.005

@@ -8,7 +8,8 @@ from isoshift.usage.events.event import Event, Weights
 from isoshift.usage.events.evidence import Evidence
 from isoshift.usage.events.splicing import END_KINDS
 from isoshift.usage.events.structure import Structure
-from isoshift.usage.genes import Kind, is_mature
+from isoshift.usage.genes import is_flank, is_mature
+from isoshift_schemas.cube import Kind
 from isoshift_schemas.event_tables import EventKind, Tie
 
 SAME_CHANGE = 0.4
@@ -91,7 +92,7 @@ class Coverage:
         while agrees(last + 1):
             last += 1
         run = chain[first : last + 1]
-        if all(kinds[window] == Kind.FLANK for window in run):
+        if all(is_flank(kinds[window]) for window in run):
             inward = [w for w in region if (w > best) == self._is_upstream(best)]
             if could_agree(inward):
                 run = sorted({*run, *inward})
@@ -135,7 +136,7 @@ class Coverage:
             if over:
                 event.whole = event.part | dict.fromkeys(over, 1.0)
                 event.measure, event.excluding = "junctions", tuple(over)
-        elif gene.kinds[run[0]] == Kind.FLANK and (closes if self._is_upstream(run[0]) else opens):
+        elif is_flank(gene.kinds[run[0]]) and (closes if self._is_upstream(run[0]) else opens):
             event.kind = EventKind.UTR_LENGTH
         else:
             event.including = tuple(

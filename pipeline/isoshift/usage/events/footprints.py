@@ -5,7 +5,7 @@ import numpy as np
 from isoshift.usage.events.event import Event, Span
 from isoshift.usage.events.evidence import Evidence
 from isoshift.usage.events.structure import Structure
-from isoshift.usage.genes import Kind
+from isoshift_schemas.cube import Kind
 
 UNEVENNESS = 0.4
 """Of coverage along a transcript."""

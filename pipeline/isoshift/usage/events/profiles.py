@@ -6,8 +6,9 @@ import numpy as np
 from upath import UPath
 
 from isoshift.cube.archives import read_archive, write_archive
-from isoshift.usage.genes import GeneBlock, Kind, is_mature
+from isoshift.usage.genes import GeneBlock, is_mature
 from isoshift.usage.residuals import SATURATING_DEPTH
+from isoshift_schemas.cube import Kind
 from isoshift_schemas.errors import IsoshiftError
 
 WINDOWS_FOR_PCA = 4

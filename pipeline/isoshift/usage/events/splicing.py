@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from isoshift.usage.events.event import Event, Span
 from isoshift.usage.events.structure import Structure, mirror
-from isoshift.usage.genes import Kind
+from isoshift_schemas.cube import Kind
 from isoshift_schemas.event_tables import EventKind, Tie
 
 LONGEST_NOVEL_EXON = 600

@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 
 from isoshift.usage.events.event import Span
-from isoshift.usage.genes import Gene, Kind
+from isoshift.usage.genes import Gene
+from isoshift_schemas.cube import Kind
 
 
 @dataclass(frozen=True)

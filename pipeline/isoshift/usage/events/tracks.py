@@ -10,13 +10,14 @@ import pyarrow.csv
 from upath import UPath
 
 from isoshift.counting.runs import enumerate_runs
-from isoshift.outputs import file_stem
+from isoshift.results.tables import file_stem
 from isoshift.usage.events.colours import colour_of
+from isoshift_cluster.ownership import is_replaceable, require_replaceable
 from isoshift_cluster.storage import commit
-from isoshift_schemas.errors import IsoshiftError
 
 MARK = 'track description="isoshift: '
 """How every track starts. A file that does not is somebody else's."""
+FIRST_LINE = rb"\A" + MARK.encode()
 
 
 def write_tracks(
@@ -34,19 +35,13 @@ def write_tracks(
         # Not every node's locale can spell the name, and the number tells the files apart.
         plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
         tracks[f"usage_{index + 1}_{file_stem(plain)}.bedGraph"] = header.encode() + _lines(rows)
-    found = [path for path in folder.glob("*") if path.suffix in (".bed", ".bedGraph")]
-    own = {path.name for path in found if _is_own(path)}
-    if in_the_way := [path for path in found if path.name in tracks.keys() - own]:
-        raise IsoshiftError(f"{in_the_way[0]}: not written by isoshift; move it, and run again")
-    for name in own - tracks.keys():
-        (folder / name).unlink()
+    for name in tracks:
+        require_replaceable(folder / name, FIRST_LINE)
+    for path in [*folder.glob("*.bed"), *folder.glob("*.bedGraph")]:
+        if path.stat().st_size and is_replaceable(path, FIRST_LINE):
+            path.unlink()
     for name, content in tracks.items():
         commit(folder / name, content)
-
-
-def _is_own(path: UPath) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(MARK)) == MARK.encode()
 
 
 def _bed(events: pd.DataFrame) -> bytes:

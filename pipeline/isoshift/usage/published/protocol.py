@@ -5,15 +5,15 @@ import logging
 import numpy as np
 import pandas as pd
 
-from isoshift.lazy import load
 from isoshift.usage.design import Design
-from isoshift.usage.engine import Arrays, Findings, Passes, by_name
+from isoshift.usage.engine import Arrays, Findings, by_name
 from isoshift.usage.genes import part_of
 from isoshift.usage.plan import UsagePlan
 from isoshift.usage.published.models import MODELS
 from isoshift.usage.published.resampling import MIN_GROUP, training_size
 from isoshift.usage.published.tables import assemble_tables
 from isoshift.usage.published.tasks import Fits, Job, admit_block, fit_block
+from isoshift_cluster.steps import Steps
 from isoshift_schemas.errors import IsoshiftError
 from isoshift_schemas.tables import Table
 from isoshift_schemas.usage_tables import Status
@@ -26,9 +26,8 @@ FEWEST_CELLS = 4000
 MOST_GENES_A_TASK = 200
 
 
-def announce(plan: UsagePlan) -> None:
-    """Refuse what the protocol cannot do, and say what it costs and what it gets wrong."""
-    refuse_unsuitable(plan.design, plan.options.models)
+def announce_cost(plan: UsagePlan) -> None:
+    """Say what the protocol costs and what it gets wrong."""
     options, genes = plan.options, len(plan.genes.gene_ids)
     training = sum(training_size(size) for size in plan.design.group_sizes)
     cells = np.diff(plan.genes.bounds) * training
@@ -52,13 +51,13 @@ def announce(plan: UsagePlan) -> None:
 
 
 def published_tables(
-    plan: UsagePlan, findings: Findings, passes: Passes
+    plan: UsagePlan, findings: Findings, steps: Steps
 ) -> dict[Table, pd.DataFrame]:
     """The tables of a test. `findings`, from the scan alone, lend effect sizes and sample QC."""
     job = Job.of(plan)
-    admitted = passes.run("choosing genes", admit_block, by_name(plan.survey_blocks()), job)
+    admitted = steps.gather("choosing genes", admit_block, by_name(plan.survey_blocks()), job)
     fits = {
-        model: passes.run(f"tuning {model}", fit_block, _tasks(plan, model, admitted), job)
+        model: steps.gather(f"tuning {model}", fit_block, _tasks(plan, model, admitted), job)
         for model in plan.options.models
     }
     return assemble_tables(plan, findings, admitted, fits)
@@ -95,7 +94,7 @@ def _labelings(plan: UsagePlan) -> int:
 
 def _seconds(model: str, cells: np.ndarray) -> np.ndarray:
     """To tune the model on one labeling of each gene."""
-    return load(MODELS[model]).seconds_a_cell * np.maximum(cells, FEWEST_CELLS)
+    return MODELS[model].seconds_a_cell * np.maximum(cells, FEWEST_CELLS)
 
 
 def _tasks(plan: UsagePlan, model: str, admitted: Arrays) -> dict[str, Fits]:

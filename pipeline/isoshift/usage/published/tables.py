@@ -7,10 +7,10 @@ import pandas as pd
 
 from isoshift.usage.engine import Arrays, Findings
 from isoshift.usage.fdr import benjamini_hochberg
-from isoshift.usage.genes import Kind
 from isoshift.usage.plan import UsagePlan
 from isoshift.usage.pooling import combine
 from isoshift.usage.tables import make_tables
+from isoshift_schemas.cube import Kind
 from isoshift_schemas.tables import Table
 from isoshift_schemas.usage_tables import GENES, MODELS, NULLS, WINDOWS, Status
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from isoshift.lazy import load
 from isoshift.usage.genes import Gene, GeneBlock
 from isoshift.usage.plan import UsagePlan
 from isoshift.usage.published.models import MODELS
@@ -91,7 +90,7 @@ def admit_block(block: GeneBlock, job: Job) -> Part:
 
 def fit_block(task: Fits, job: Job) -> Part:
     """A row for each tested gene and labeling; `row` and `importance` have one a window."""
-    model = load(MODELS[task.model])
+    model = MODELS[task.model]
     results: dict[str, list[Any]] = defaultdict(list)
     for gene in read_genes(task.block, job.source):
         matrix = Matrix.of(gene, job)

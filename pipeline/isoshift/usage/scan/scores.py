@@ -13,7 +13,7 @@ from isoshift.usage.scan.templates import Templates, make_templates
 RESPONSE_ERROR = 0.4
 """How far a gene's response to an artefact may be from the predicted one, relative to it."""
 FEATURE_RESPONSE = np.array(
-    [[0.2, 0.04, 0.04], [0.2, 0.4, 0.2], [0.2, 0.2, 0.4], [0.2, 0.04, 0.04], [0.2, 0.04, 0.04]]
+    [[0.2, 0.2, 0.4], [0.2, 0.04, 0.04], [0.2, 0.4, 0.2], [0.2, 0.2, 0.4], *[[0.2, 0.04, 0.04]] * 2]
 )
 """(kind, artefact): the spread of one feature's response about the prediction."""
 LEAST_NOISE = 0.5

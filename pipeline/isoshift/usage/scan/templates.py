@@ -7,8 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from isoshift.counting.runs import enumerate_runs, run_starts
-from isoshift.usage.genes import READ_LENGTH, Kind, is_outside
+from isoshift.usage.genes import READ_LENGTH, is_outside
 from isoshift.usage.residuals import Residuals
+from isoshift_schemas.cube import Kind
 
 
 class Shape:
@@ -30,7 +31,13 @@ class Shape:
 
 
 SINGLE = np.array(
-    [Shape.EXON_WINDOW, Shape.OUTSIDE_WINDOW, Shape.OUTSIDE_WINDOW, Shape.FEATURE, Shape.JUNCTION]
+    [
+        Shape.OUTSIDE_WINDOW,
+        Shape.EXON_WINDOW,
+        *[Shape.OUTSIDE_WINDOW] * 2,
+        Shape.FEATURE,
+        Shape.JUNCTION,
+    ]
 )
 SHAPE_WEIGHT = np.array([1, 0.5, 3, 1, 1, 0.5, 2, 1, 0.5, 0.3, 0.5, 1, 6, 2, 1])
 """How much to expect of each shape before other genes have been seen."""

@@ -1,8 +1,10 @@
 """The authors' four models. Each is a `Model` in a file of its own, and one line here."""
 
+from isoshift.usage.published.models import boosting, elastic_net, forest, logistic
+
 MODELS = {
-    "logistic": "isoshift.usage.published.models.logistic:MODEL",
-    "elastic-net": "isoshift.usage.published.models.elastic_net:MODEL",
-    "random-forest": "isoshift.usage.published.models.forest:MODEL",
-    "xgboost": "isoshift.usage.published.models.boosting:MODEL",
+    "logistic": logistic.MODEL,
+    "elastic-net": elastic_net.MODEL,
+    "random-forest": forest.MODEL,
+    "xgboost": boosting.MODEL,
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isoshift.usage.models.coordinate_descent import logistic_path
+from isoshift.usage.classifiers.coordinate_descent import logistic_path
 from isoshift.usage.published.models.interface import Fold, Model, Setting
 
 LAMBDAS = np.linspace(1, 0.0001, 20)

@@ -1,0 +1,85 @@
+"""The work of `count`, less what earlier runs have finished."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from isoshift.counting.assembly import stripes
+from isoshift.counting.execution import stale_layouts
+from isoshift.counting.options import CountOptions, WindowOptions
+from isoshift.counting.plan import SECONDS_A_BAM_BYTE, CountInputs, CountPlan, plan_counting
+from isoshift.cube.store import Cube, open_cube
+from isoshift.cube.writer import CubeWriter
+from isoshift.inputs.sample_sheet import SampleSheet, SheetSource, read_sample_sheet
+from isoshift_cluster.estimates import StepEstimate
+from isoshift_cluster.storage import Location, locate
+
+SECONDS_A_DECODED_BYTE = 6e-8
+SECONDS_A_TASK, SECONDS_A_CELL = 0.01, 6e-8
+WORKER_BYTES_A_WINDOW, CLIENT_BYTES_A_WINDOW, STRIPE_BYTES_A_CELL = 100, 450, 30
+TALLY_BYTES_A_CELL, REGION_BYTES_A_CELL, CUBE_BYTES_A_CELL = 2, 8, 4
+
+
+def counting_steps(
+    samples: SheetSource | SampleSheet,
+    annotation: Location,
+    out: Location,
+    layout: WindowOptions,
+    options: CountOptions,
+) -> tuple[list[StepEstimate], Cube]:
+    """The steps, and a cube with the windows and samples that counting would give it."""
+    inputs = CountInputs.gather(read_sample_sheet(samples), locate(annotation), options)
+    stale = stale_layouts(inputs, {locate(out): layout})
+    if not stale:
+        return [StepEstimate("counting (done)", 0, 0, 0, 0, 0)], open_cube(out)
+    plan = plan_counting(inputs, stale)
+    windows = plan.layouts[0].windows
+    writer = CubeWriter(locate(out), len(plan.layouts[0].sources.samples), len(windows))
+    cube = _PlannedCube(writer.path, {"identity": "", "has_junctions": True}, plan)
+    return [_reading(plan, writer.windows), _assembling(writer)], cube
+
+
+def _reading(plan: CountPlan, windows: int) -> StepEstimate:
+    pending, saved = plan.pending_jobs(), plan.layouts[0].work.finished()
+    tasks, seconds, regions = len(pending), 0.0, 0
+    for key, job in pending.items():
+        keys = plan.region_keys(key)
+        left = len(set(keys) - saved)
+        rate = SECONDS_A_BAM_BYTE if job.file.is_bam else SECONDS_A_DECODED_BYTE
+        seconds += job.file.size * rate * (left / len(keys) if keys else 1)
+        tasks, regions = tasks + left, regions + bool(left)
+    return StepEstimate(
+        "counting",
+        tasks,
+        seconds + tasks * (SECONDS_A_TASK + windows * SECONDS_A_CELL),
+        windows * WORKER_BYTES_A_WINDOW,
+        windows * CLIENT_BYTES_A_WINDOW,
+        windows * (len(pending) * TALLY_BYTES_A_CELL + regions * REGION_BYTES_A_CELL),
+    )
+
+
+def _assembling(writer: CubeWriter) -> StepEstimate:
+    tasks, cells = len(stripes(writer)), writer.samples * writer.windows
+    return StepEstimate(
+        "writing the cube",
+        tasks,
+        cells * SECONDS_A_CELL + tasks * writer.samples * 1e-3,
+        cells / tasks * STRIPE_BYTES_A_CELL,
+        writer.windows * CLIENT_BYTES_A_WINDOW,
+        cells * CUBE_BYTES_A_CELL,
+    )
+
+
+@dataclass(frozen=True)
+class _PlannedCube(Cube):
+    plan: CountPlan
+
+    def _table(self, name: str) -> pd.DataFrame:
+        layout = self.plan.layouts[0]
+        alike, opposite = layout.foreign_exons
+        tables = {
+            "windows": layout.windows.assign(masked=alike | opposite),
+            "samples": pd.DataFrame({"sample": list(layout.sources.samples)}),
+            "exons": self.plan.exons,
+        }
+        return tables[name]

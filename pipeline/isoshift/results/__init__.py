@@ -1,0 +1,1 @@
+"""A results folder: who owns it, its record and its tables."""

@@ -1,0 +1,154 @@
+"""After a test: name the events, write the tracks, and keep what the pictures need."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from upath import UPath
+
+from isoshift.counting.layout import positions_in
+from isoshift.results.tables import conform, write_json, write_table
+from isoshift.usage.engine import Findings
+from isoshift.usage.events.table import event_table
+from isoshift.usage.events.tasks import NOTE, Job, Task, describe_block
+from isoshift.usage.events.tracks import write_tracks
+from isoshift.usage.genes import READ_LENGTH, split_block
+from isoshift.usage.plan import UsagePlan
+from isoshift_cluster.steps import Steps
+from isoshift_schemas.counting_tables import READ_FATES
+from isoshift_schemas.event_tables import (
+    EVENTS,
+    FORMAT_VERSION,
+    PLOT_EXONS,
+    PLOT_FOLDER,
+    PLOT_GENES,
+    PLOT_INDEX,
+    PLOT_SAMPLES,
+    TRACKS_FOLDER,
+)
+from isoshift_schemas.tables import Table
+from isoshift_schemas.usage_tables import GENES, WINDOWS
+
+CELLS_A_TASK, MOST_WINDOWS_A_TASK = 8_000_000, 40_000
+GENES_IN_PCA = 200
+EVENT_FILES = (PLOT_INDEX, *(t.file_name for t in (EVENTS, PLOT_EXONS, PLOT_GENES, PLOT_SAMPLES)))
+ARCHIVE = re.compile(r"profiles-[0-9a-f]+-\d+\.zip")
+
+
+def describe_calls(
+    plan: UsagePlan,
+    findings: Findings,
+    tables: dict[Table, pd.DataFrame],
+    steps: Steps,
+    out: UPath,
+) -> None:
+    gene_ids, design = pd.Series(plan.genes.gene_ids, dtype=str), plan.design
+    genes = tables[GENES].set_axis(positions_in(gene_ids, tables[GENES]["gene_id"]))
+    notes = _notes(plan, genes.sort_index())
+    exons = plan.cube.exons
+    if exons is None:
+        exons = conform(pd.DataFrame(columns=[c.name for c in PLOT_EXONS.columns]), PLOT_EXONS)
+    exon_genes = positions_in(gene_ids, exons["gene_id"])
+    tasks = _tasks(plan, notes, _exon_rows(exons, exon_genes, notes["called"]), steps.key, out)
+    lengths = plan.cube.samples.get("read_length", pd.Series(dtype=float))
+    read_length = float(lengths[lengths > 0].median()) if (lengths > 0).any() else READ_LENGTH
+    job = Job(plan.source, design, findings.libraries, read_length)
+    arrays = steps.gather("naming events", describe_block, tasks, job)
+
+    events = conform(event_table(plan, arrays, genes), EVENTS)
+    write_table(events, EVENTS, out)
+    windows = tables[WINDOWS]
+    called = windows[notes["called"][positions_in(gene_ids, windows["gene_id"])]]
+    write_tracks(events, called, design.group_names, out / TRACKS_FOLDER)
+
+    drawn = (exon_genes >= 0) & (notes["top"][exon_genes] >= 0)
+    write_table(exons.loc[drawn, [column.name for column in PLOT_EXONS.columns]], PLOT_EXONS, out)
+    write_table(_places(list(tasks.values())), PLOT_GENES, out)
+    components, explained = _pca(arrays.get("shares", np.zeros((0, len(design.samples)))))
+    write_table(_samples(plan, components), PLOT_SAMPLES, out)
+    made_with = plan.cube.provenance.get("options", {})
+    index = {
+        "format_version": FORMAT_VERSION,
+        "groups": design.group_names,
+        "pca_genes": int(notes["in_pca"].sum()),
+        "explained": explained,
+        "has_junctions": plan.cube.has_junctions,
+        **{name: made_with.get(name) for name in ("windows_per_region", "flank")},
+    }
+    write_json(index, out / PLOT_INDEX)
+    current = {task.archive.name for task in tasks.values()}
+    for path in (out / PLOT_FOLDER).glob("*.zip"):
+        if ARCHIVE.fullmatch(path.name) and path.name not in current:
+            path.unlink()
+
+
+def _notes(plan: UsagePlan, genes: pd.DataFrame) -> np.ndarray:
+    windows, bounds = plan.cube.windows, plan.genes.bounds
+    label, labels = pd.factorize(windows["feature_id"])
+    wanted = pd.Index(np.asarray(labels)).get_indexer(genes["top_window"])
+    rows = np.flatnonzero(label == np.repeat(wanted, np.diff(bounds)))
+    owner = bounds.searchsorted(rows, side="right") - 1
+    notes = np.zeros(len(genes), NOTE)
+    notes["top"] = -1
+    notes["top"][owner] = rows - bounds[owner]
+    drawn = np.flatnonzero(notes["top"] >= 0)
+    notes["called"][drawn] = genes["q_value"].to_numpy(float)[drawn] < plan.options.fdr
+    deepest = np.argsort(-genes["mean_counts"].to_numpy(float)[drawn], kind="stable")
+    notes["in_pca"][drawn[deepest[:GENES_IN_PCA]]] = True
+    strand = windows["strand"].iloc[bounds[:-1]].to_numpy(object)
+    notes["strand"] = (strand == "+").astype(int) - (strand == "-")
+    return notes
+
+
+def _exon_rows(exons: pd.DataFrame, gene: np.ndarray, called: np.ndarray) -> np.ndarray:
+    own = (gene >= 0) & called[gene]
+    exons = exons[own]
+    columns = [gene[own], pd.factorize(exons["transcript_id"])[0]]
+    columns += [exons[name].to_numpy(np.int64) for name in ("start", "end")]
+    return np.column_stack(columns)[np.lexsort(columns[::-1])]
+
+
+def _tasks(
+    plan: UsagePlan, notes: np.ndarray, exons: np.ndarray, key: str, out: UPath
+) -> dict[str, Task]:
+    width = min(MOST_WINDOWS_A_TASK, CELLS_A_TASK // len(plan.cube.samples))
+    tasks = {}
+    for block in split_block(plan.genes, width):
+        first, last = block.first_gene, block.first_gene + len(block.gene_ids)
+        if (notes["top"][first:last] >= 0).any():
+            own = exons[slice(*exons[:, 0].searchsorted([first, last]))]
+            archive = out / PLOT_FOLDER / f"profiles-{key}-{first}.zip"
+            tasks[str(first)] = Task(block, notes[first:last], own, archive)
+    return tasks
+
+
+def _places(tasks: list[Task]) -> pd.DataFrame:
+    rows = [
+        (task.block.gene_ids[index], name, place)
+        for task in tasks
+        for name in [task.archive.name]
+        for place, index in enumerate(np.flatnonzero(task.notes["top"] >= 0).tolist())
+    ]
+    return pd.DataFrame(rows, columns=[column.name for column in PLOT_GENES.columns])
+
+
+def _pca(shares: np.ndarray) -> tuple[np.ndarray, list[float]]:
+    """(component, sample) scores of the first two components, and their shares of variance."""
+    scores = np.zeros((2, shares.shape[1]))
+    if not shares.any():
+        return scores, [0.0, 0.0]
+    wide = shares.shape[0] < shares.shape[1]
+    values, vectors = np.linalg.eigh(shares @ shares.T if wide else shares.T @ shares)
+    for index, vector in enumerate(vectors.T[:-3:-1]):
+        score = vector @ shares if wide else vector * np.sqrt(max(0, values[-1 - index]))
+        scores[index] = score * np.sign(score[np.abs(score).argmax()])
+    return scores, (np.square(scores).sum(axis=1) / values.sum()).tolist()
+
+
+def _samples(plan: UsagePlan, components: np.ndarray) -> pd.DataFrame:
+    samples = plan.cube.samples.iloc[plan.source.rows]
+    return samples.filter([column.name for column in READ_FATES.columns]).assign(
+        group=np.array(plan.design.group_names, object)[plan.design.group],
+        pc1=components[0],
+        pc2=components[1],
+    )
