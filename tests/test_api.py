@@ -83,7 +83,9 @@ def test_every_table_is_read_back(study):
     pd.testing.assert_frame_equal(results["genes"], study[2].reset_index(drop=True), rtol=1e-5)
     assert results.sample_qc["sample"].tolist() == SHEET["sample"].tolist()
     assert results.record["options"]["seed"] == 0
-    assert not hasattr(results, "clusters")
+    assert not hasattr(results, "calls")
+    isoshift.compare(study[0] / "out", study[0] / "out")
+    assert {"genes", "calls"} <= set(isoshift.read_results(study[0] / "out"))
     with pytest.raises(IsoshiftError, match="no finished results"):
         isoshift.read_results(study[0])
 

@@ -47,19 +47,14 @@ def connect(
             _outer.reset(token)
 
 
-def open_client(cluster: str | None) -> Client | None:
-    """The one that `connect` would use without starting anything."""
-    if _outer.get() is None and cluster is None and "distributed" in sys.modules:
+def _choose(cluster: str | None, workers: int | None) -> AbstractContextManager[Client | None]:
+    if _outer.get() is not None:
+        return nullcontext(_outer.get())
+    if cluster is None and "distributed" in sys.modules:
         from distributed import default_client
 
         with suppress(ValueError):
-            return default_client()
-    return _outer.get()
-
-
-def _choose(cluster: str | None, workers: int | None) -> AbstractContextManager[Client | None]:
-    if client := open_client(cluster):
-        return nullcontext(client)
+            return nullcontext(default_client())
     kind, _, profile = (cluster or "local").partition(":")
     if kind == "slurm":
         from isoshift_cluster.slurm import slurm_client

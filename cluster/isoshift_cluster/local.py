@@ -5,6 +5,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 
 import dask
 from distributed import Client, LocalCluster, Security
@@ -12,6 +13,8 @@ from distributed import Client, LocalCluster, Security
 from isoshift_cluster.settings import PRIVATE_PORT, SETTINGS
 from isoshift_cluster.worker_server import worker_server
 from isoshift_schemas.errors import IsoshiftError
+
+_keys = cache(Security.temporary)
 
 
 @contextmanager
@@ -21,7 +24,7 @@ def local_client(workers: int) -> Iterator[Client]:
         server = stack.enter_context(worker_server())
         stack.enter_context(dask.config.set(SETTINGS))
         # Other users of a shared node reach loopback too, and workers run what they are sent.
-        security = Security.temporary()
+        security = _keys()
         cluster = LocalCluster(
             n_workers=0,
             host="127.0.0.1",

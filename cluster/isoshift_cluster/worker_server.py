@@ -16,38 +16,55 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
 from isoshift_cluster.settings import PRIVATE_PORT, worker_environment
 
-_started: ContextVar[subprocess.Popen[bytes] | None] = ContextVar("started", default=None)
+Server = subprocess.Popen[bytes]
+_expected: ContextVar[tuple[Sequence[str], Server | None]] = ContextVar(
+    "expected", default=((), None)
+)
 
 
 @contextmanager
-def worker_server(modules: Sequence[str] = ()) -> Iterator[subprocess.Popen[bytes]]:
-    """A server that waits for its order: the one that an outer block started, if it is free."""
-    if (server := _started.get()) is None or server.returncode is not None:
-        # It is to find what this process finds, and nothing else in the working directory.
-        environment = os.environ | worker_environment() | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        words = [sys.executable, "-P", "-m", __name__, *modules]
-        # In a session of its own, since Ctrl-C would make each worker print a traceback.
-        server = subprocess.Popen(
-            words, stdin=subprocess.PIPE, bufsize=0, env=environment, start_new_session=True
-        )
-    token = _started.set(server)
-    with server:
+def expecting_workers(modules: Sequence[str], start: bool) -> Iterator[None]:
+    """Name the modules that any local workers will need, and perhaps `start` loading them."""
+    with _running(modules) if start else nullcontext() as server:
+        token = _expected.set((modules, server))
+        try:
+            yield
+        finally:
+            _expected.reset(token)
+
+
+def worker_server() -> AbstractContextManager[Server]:
+    """A server that waits for its order: the one that was started early, if it is free."""
+    modules, early = _expected.get()
+    return nullcontext(early) if early and early.returncode is None else _running(modules)
+
+
+@contextmanager
+def _running(modules: Sequence[str]) -> Iterator[Server]:
+    # It is to find what this process finds, and nothing else in the working directory.
+    environment = os.environ | worker_environment() | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    words = [sys.executable, "-P", "-m", __name__, *modules]
+    # In a session of its own, since Ctrl-C would make each worker print a traceback.
+    with subprocess.Popen(
+        words, stdin=subprocess.PIPE, bufsize=0, env=environment, start_new_session=True
+    ) as server:
         try:
             yield server
         finally:
-            _started.reset(token)
             server.terminate()
 
 
 def _serve(modules: Sequence[str]) -> None:
     for name in ("distributed", *modules):
         importlib.import_module(name)
+        if multiprocessing.connection.wait([sys.stdin.fileno()], timeout=0):
+            break  # The order has come, and the workers may never need the rest.
     gc.freeze()
     order = json.loads(sys.stdin.readline() or sys.exit())
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())

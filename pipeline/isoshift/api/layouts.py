@@ -1,6 +1,8 @@
 """Joining the stages of `sweep`: the same study under several window layouts."""
 
 import logging
+import math
+from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import product
 from typing import Any
@@ -12,6 +14,7 @@ from isoshift.api.studies import plan_protocol, run_protocol
 from isoshift.compare.options import SweepOptions
 from isoshift.counting.execution import count_layouts
 from isoshift.counting.options import CountOptions, WindowOptions
+from isoshift.counting.plan import counting_seconds
 from isoshift.cube.store import Cube
 from isoshift.inputs.sample_sheet import SheetSource, read_sample_sheet
 from isoshift.options import ComputeOptions
@@ -22,6 +25,7 @@ from isoshift.results.tables import conform
 from isoshift.usage.classifiers import SCAN
 from isoshift.usage.design import make_design
 from isoshift.usage.options import DEFAULT, PUBLISHED, DesignOptions, ModelOptions
+from isoshift.usage.plan import SCAN_SECONDS_A_WINDOW
 from isoshift.usage.published.protocol import refuse_unsuitable
 from isoshift_cluster.client import connect
 from isoshift_cluster.digests import digest
@@ -53,15 +57,21 @@ def sweep_layouts(
         folder / f"windows{windows}_flank{flank}" / "cube.zarr": WindowOptions(windows, flank)
         for windows, flank in product(sweeping.windows_per_region, sweeping.flank)
     }
-    rows = []
-    with owning(folder, "sweep"), connect(compute.cluster, compute.workers):
+    with owning(folder, "sweep"), ExitStack() as clusters:
+        # The stages share one cluster, unless counting is too brief to need one.
+        seconds = counting_seconds(sheet, locate(annotation))
+        clusters.enter_context(connect(compute.cluster, compute.workers, seconds))
         cubes = count_layouts(sheet, annotation, layouts, counting, compute)
+        seconds = SCAN_SECONDS_A_WINDOW * len(cubes[0].windows) * len(cubes)
+        seconds = math.inf if PUBLISHED in tests else seconds
+        clusters.enter_context(connect(compute.cluster, compute.workers, seconds))
+        rows = []
         for cube, layout in zip(cubes, layouts.values(), strict=True):
             for protocol, testing in tests.items():
                 results = cube.path.parent / protocol
-                settings = (design_options, testing, compute)
                 inputs = {str(cube.path): cube.identity, sheet.name: sheet.fingerprint}
-                if not _is_done(results, provenance("test", inputs, *settings)):
+                wanted = provenance("test", inputs, design_options, testing, compute)
+                if not _is_done(results, wanted):
                     log.info("%s, %s protocol", cube.path.parent.name, protocol)
                     plan = plan_protocol(cube, design, testing, compute.seed)
                     run_protocol(plan, sheet, results, compute, design_options)

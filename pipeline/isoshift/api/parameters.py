@@ -1,7 +1,8 @@
 """What the public functions' parameters have in common."""
 
+import sys
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import fields
 from inspect import cleandoc
 from typing import Any, TypeAlias, TypeVar
@@ -14,7 +15,8 @@ Numbers: TypeAlias = str | Sequence[int]
 
 COUNTING = ("isoshift.counting.tallies", "isoshift.counting.assembly", "isoshift_cluster.warm_up")
 TESTING = ("isoshift.usage.tasks", "isoshift.usage.events.tasks")
-COMPARING_PAIRS = ("isoshift.pairs.features", "dask.dataframe", "isoshift_cluster.warm_up")
+CLASSIFYING = ("scipy.stats", "isoshift.usage.classifiers.xgboost_trees", COUNTING[-1])
+COMPARING_PAIRS = ("isoshift.pairs.classification", COUNTING[-1], "dask.dataframe")
 
 
 def with_options(*kinds: type[Options]) -> Callable[[Function], Function]:
@@ -31,10 +33,9 @@ def with_options(*kinds: type[Options]) -> Callable[[Function], Function]:
 
 def warming(given: dict[str, Any], *modules: str) -> AbstractContextManager[Any]:
     """Have these modules loaded for any local workers, while the caller loads its own."""
-    from isoshift_cluster.client import open_client
-    from isoshift_cluster.worker_server import worker_server
+    from isoshift_cluster.worker_server import expecting_workers
 
     compute = ComputeOptions.of(given)
-    is_local = compute.cluster in (None, "local") and open_client(compute.cluster) is None
-    wanted = is_local and compute.workers != 1 and not given.get("dry_run")
-    return worker_server(modules) if wanted else nullcontext()
+    is_local = compute.cluster in (None, "local") and compute.workers != 1
+    has_to_load = "pandas" not in sys.modules and not given.get("dry_run")
+    return expecting_workers(modules, start=is_local and has_to_load)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from isoshift.api.parameters import COUNTING, TESTING, Names, warming, with_options
+from isoshift.api.parameters import CLASSIFYING, COUNTING, TESTING, Names, warming, with_options
 from isoshift.counting.options import CountOptions, WindowOptions
 from isoshift.options import ComputeOptions, DryRunOptions
 from isoshift.usage.options import DesignOptions, ModelOptions
@@ -62,7 +62,7 @@ def run(
         annotation: Genes, as GTF or GFF3, gzipped or not.
         out: The folder for the results.
     """
-    with warming(given := dict(locals()), *COUNTING, *TESTING):
+    with warming(given := dict(locals()), *COUNTING, *TESTING, *CLASSIFYING):
         from isoshift.api.studies import Study
 
         return Study(samples, out, given).run(annotation)
@@ -103,7 +103,7 @@ def test(
         samples: Sample sheet with the columns sample and group.
         out: The folder for the results.
     """
-    with warming(given := dict(locals()), *TESTING):
+    with warming(given := dict(locals()), *TESTING, *CLASSIFYING):
         from isoshift.api.studies import Study
 
         return Study(samples, out, given).test(cube)

@@ -4,8 +4,6 @@ import logging
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from upath import UPath
 
 from isoshift.counting.contigs import match_contigs
@@ -15,6 +13,7 @@ from isoshift.counting.junction_owners import FIRM_READS, JunctionOwners, intron
 from isoshift.counting.layout import MAX_WINDOWS_A_GENE, cut_windows, positions_in
 from isoshift.counting.options import WindowOptions
 from isoshift.inputs.count_tables.rows import place_names
+from isoshift.inputs.linkage import components
 from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
@@ -42,8 +41,7 @@ def in_clusters(junctions: pd.DataFrame) -> pd.DataFrame:
     contig = pd.factorize(junctions["chrom"])[0] << 32
     left, right = (pd.factorize(contig + junctions[side])[0] for side in ("start", "end"))
     count = len(junctions)
-    sites = coo_array((np.ones(count, bool), (left, right + count)), shape=(2 * count, 2 * count))
-    linked = connected_components(sites, directed=False)[1][left].astype(np.int64)
+    linked = components(2 * count, left, right + count)[left].astype(np.int64)
     # A junction of unknown strand goes with most of the reads that it is linked to.
     sign = (junctions["strand"] == "+").to_numpy(np.int64) - (junctions["strand"] == "-").to_numpy()
     usual = np.sign(np.bincount(linked, sign * junctions["reads"])).astype(np.int64)

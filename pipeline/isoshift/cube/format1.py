@@ -1,10 +1,12 @@
 """Reading what a cube of format 1 keeps in another form. Such a cube is never changed in place."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 from upath import UPath
 
 from isoshift.cube.archives import read_archive
@@ -14,7 +16,7 @@ from isoshift_cluster.storage import read_json
 
 def read_junctions(
     cube: UPath, start: int, stop: int, samples: int, window_chunk: int
-) -> tuple[pd.DataFrame, sparse.csc_array]:
+) -> tuple[pd.DataFrame, scipy.sparse.csc_array]:
     """They are in an archive for each chunk of windows."""
     frames, counts = [], []
     for chunk in range(start // window_chunk, -(-stop // window_chunk)):
@@ -23,8 +25,10 @@ def read_junctions(
         arrays["gene_id"] = arrays["gene_ids"][arrays["gene"]]
         frames.append(pd.DataFrame({name: arrays[name][own] for name in COLUMNS}).astype(COLUMNS))
         compressed = (arrays["counts"], arrays["samples"], arrays["offsets"])
-        counts.append(sparse.csc_array(compressed, shape=(samples, len(arrays["gene"])))[:, own])
-    return pd.concat(frames, ignore_index=True), sparse.hstack(counts, format="csc")
+        counts.append(
+            scipy.sparse.csc_array(compressed, shape=(samples, len(arrays["gene"])))[:, own]
+        )
+    return pd.concat(frames, ignore_index=True), scipy.sparse.hstack(counts, format="csc")
 
 
 def sources(cube: UPath) -> dict[str, Any]:

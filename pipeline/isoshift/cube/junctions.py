@@ -1,10 +1,12 @@
 """The cube's group `junctions`. Its rows are in the order of their genes."""
 
+from __future__ import annotations
+
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 from upath import UPath
 
 from isoshift.cube.arrays import create_array, open_array, read_slice, write_column, write_group
@@ -27,7 +29,7 @@ def create_counts(cube: UPath, samples: int, junctions: int, chunk: int) -> None
     )
 
 
-def write_counts(cube: UPath, start: int, counts: sparse.csc_array) -> None:
+def write_counts(cube: UPath, start: int, counts: scipy.sparse.csc_array) -> None:
     """A chunk at a time, since most of a large study's cells are zero."""
     array = open_array(cube / GROUP / JUNCTION_COUNTS.name, writing=True)
     if (stop := start + counts.shape[1]) > array.shape[1]:
@@ -53,7 +55,7 @@ def write_rows(cube: UPath, rows: pd.DataFrame, windows: pd.DataFrame, samples: 
     write_group(group)
 
 
-def read(cube: UPath, start: int, stop: int) -> tuple[pd.DataFrame, sparse.csc_array]:
+def read(cube: UPath, start: int, stop: int) -> tuple[pd.DataFrame, scipy.sparse.csc_array]:
     def column(name: str, first: int, last: int) -> np.ndarray:
         return read_slice(open_array(cube / GROUP / name), cube / GROUP / name, first, last)
 
@@ -63,11 +65,11 @@ def read(cube: UPath, start: int, stop: int) -> tuple[pd.DataFrame, sparse.csc_a
     array = open_array(path := cube / GROUP / JUNCTION_COUNTS.name)
     bounds = [first, *range(first - first % array.chunks[1], last, array.chunks[1])[1:], last]
     pieces = [_sparse(read_slice(array, path, *pair)) for pair in pairwise(bounds)]
-    return frame.astype(COLUMNS), sparse.hstack(pieces, format="csc")
+    return frame.astype(COLUMNS), scipy.sparse.hstack(pieces, format="csc")
 
 
-def _sparse(counts: np.ndarray) -> sparse.csc_array:
+def _sparse(counts: np.ndarray) -> scipy.sparse.csc_array:
     """Several times quicker than scipy's own search for the cells that are not zero."""
     cells = np.flatnonzero(counts.ravel() != 0)
     places = np.divmod(cells, max(1, counts.shape[1]))
-    return sparse.csc_array((counts.ravel()[cells], places), shape=counts.shape)
+    return scipy.sparse.csc_array((counts.ravel()[cells], places), shape=counts.shape)

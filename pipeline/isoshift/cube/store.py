@@ -1,5 +1,7 @@
 """Opening and reading a cube, and writing one from blocks of genes."""
 
+from __future__ import annotations
+
 import hashlib
 import io
 from collections.abc import Iterable
@@ -11,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
-from scipy import sparse
+import scipy
 from upath import UPath
 
 from isoshift.cube import format1, junctions, sources
@@ -80,7 +82,7 @@ class Cube:
         except IsoshiftError:
             return False
 
-    def to_xarray(self) -> "xarray.Dataset":
+    def to_xarray(self) -> xarray.Dataset:
         import xarray
 
         dataset = xarray.open_zarr(store_at(self.path))
@@ -114,7 +116,7 @@ def open_cube(location: Location) -> Cube:
     return Cube(path, attributes)
 
 
-def cube_of_dataset(dataset: "xarray.Dataset", samples: list[str]) -> Cube:
+def cube_of_dataset(dataset: xarray.Dataset, samples: list[str]) -> Cube:
     """The stored cube that this shows. Workers read that, so the two must agree."""
     if (source := dataset.encoding.get("source")) is not None:
         cube = open_cube(source)
@@ -140,7 +142,7 @@ def read_counts(location: Location, start: int, stop: int) -> np.ndarray:
 
 def read_junctions(
     location: Location, start: int, stop: int
-) -> tuple[pd.DataFrame, sparse.csc_array]:
+) -> tuple[pd.DataFrame, scipy.sparse.csc_array]:
     """The junctions of the genes that begin in start:stop, and their (sample, junction) counts."""
     path = locate(location)
     if (path / junctions.GROUP / METADATA).exists():
@@ -149,7 +151,7 @@ def read_junctions(
     samples, stop = counts.shape[0], min(stop, counts.shape[1])
     if not cube.has_junctions or start >= stop:
         none = pd.DataFrame(columns=list(junctions.COLUMNS)).astype(junctions.COLUMNS)
-        return none, sparse.csc_array((samples, 0), dtype=COUNTS.dtype)
+        return none, scipy.sparse.csc_array((samples, 0), dtype=COUNTS.dtype)
     if cube.attributes["format_version"] == 1:
         return format1.read_junctions(path, start, stop, samples, counts.chunks[1])
     raise damaged(path / junctions.GROUP / METADATA)
@@ -186,7 +188,7 @@ def write_cube(
             if block.junctions is not None:
                 window = first_windows[block.junctions["gene_id"]].to_numpy()
                 order = np.argsort(window, kind="stable")
-                reads = sparse.csc_array(block.junction_counts)[:, order]
+                reads = scipy.sparse.csc_array(block.junction_counts)[:, order]
                 junctions.create_counts(writer.path, writer.samples, 0, writer.junction_chunk)
                 junctions.write_counts(writer.path, sum(map(len, rows)), reads)
                 rows.append(block.junctions.assign(window=window).iloc[order])

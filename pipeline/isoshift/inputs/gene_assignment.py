@@ -4,12 +4,11 @@ import logging
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from upath import UPath
 
 from isoshift.inputs.exon_geometry import PLACE, is_among, splice_sites
 from isoshift.inputs.intervals import overlaps
+from isoshift.inputs.linkage import components
 
 log = logging.getLogger("isoshift")
 
@@ -125,9 +124,7 @@ def _connect(
     """Give linked transcripts the id of a gene line with their bounds, else their lowest id."""
     if exons.empty:
         return exons
-    size = exons["transcript"].max() + 1
-    graph = coo_array((np.ones(len(ours), bool), (ours, theirs)), shape=(size, size))
-    locus = connected_components(graph, directed=False)[1][exons["transcript"]]
+    locus = components(exons["transcript"].max() + 1, ours, theirs)[exons["transcript"]]
     ordered = exons.assign(locus=locus).sort_values("transcript_id").groupby("locus")
     loci = ordered.agg(
         dict.fromkeys([*PLACE, "transcript_id"], "first") | {"start": "min", "end": "max"}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from isoshift.inputs.linkage import components
 from isoshift_schemas.pairs_tables import TWILIGHT_SS
 
 EVIDENCE = [
@@ -62,15 +63,6 @@ def in_context(pairs: pd.DataFrame, genes: np.ndarray) -> np.ndarray:
     from_a, from_b = links.reshape(2, -1)
     means = (totals[from_a] + totals[from_b] - own) / (counts[from_a] + counts[from_b] - 1)
     return pairs.log_odds.to_numpy() + CONTEXT_SHARE * (means - own)
-
-
-def components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Single linkage."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(a), bool), (a, b)), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
 
 
 def _set_aside(count: int, pairs: pd.DataFrame, identity: float) -> np.ndarray:

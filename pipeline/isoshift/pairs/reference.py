@@ -9,8 +9,8 @@ from upath import UPath
 
 from isoshift.inputs.fasta import read_fasta
 from isoshift.inputs.gene_maps import GENE_COLUMNS, genes_in_map
+from isoshift.inputs.linkage import components
 from isoshift.inputs.tables import read_table
-from isoshift.pairs.genes import components
 from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")

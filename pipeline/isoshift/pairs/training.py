@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from isoshift.inputs.linkage import components
 from isoshift.options import ComputeOptions
-from isoshift.pairs.genes import HOMOLOG_SCORE, components
+from isoshift.pairs.genes import HOMOLOG_SCORE
 from isoshift.pairs.learners import fit_function
 from isoshift.pairs.learners.examples import Examples
 from isoshift.pairs.model import Model, probability

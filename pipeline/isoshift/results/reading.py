@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
-from typing import Any
 
 import pandas as pd
 from upath import UPath
@@ -10,6 +9,7 @@ from upath import UPath
 from isoshift.results.folder import FORMATS, record_file
 from isoshift.results.tables import read_output
 from isoshift_cluster.storage import read_json
+from isoshift_schemas.counting_tables import READ_FATES
 from isoshift_schemas.errors import IsoshiftError
 from isoshift_schemas.reference import TABLES
 from isoshift_schemas.tables import Table
@@ -23,20 +23,23 @@ class Results(Mapping[str, pd.DataFrame]):
 
     def __init__(self, folder: UPath, *commands: str) -> None:
         """Any of `commands` must have finished here; if none is named, any command at all."""
-        self.folder = folder
-        for command in commands or FORMATS:
-            self.record: dict[str, Any] = read_json(folder / record_file(command))
-            if self.record.get("command") == command:
-                break
-        if self.record.get("command") != command or self.record.get("complete") is False:
-            wanted = " or ".join(commands) or "a command"
+        records = [
+            record
+            for command in commands or FORMATS
+            if (record := read_json(folder / record_file(command))).get("command") == command
+            and record.get("complete") is not False
+        ]
+        if not records:
+            wanted = " or ".join(commands) or "a command, or that of one of its contrasts"
             raise IsoshiftError(f"{folder}: no finished results; give the --out folder of {wanted}")
-        self.command = command
-        if (version := self.record.get("format_version")) != FORMATS[command]:
-            raise IsoshiftError(
-                f"{folder}: results of format version {version}, but this isoshift reads version "
-                f"{FORMATS[command]}; use the isoshift that made them, or make them again"
-            )
+        for record in records:
+            if (version := record.get("format_version")) != FORMATS[record["command"]]:
+                raise IsoshiftError(
+                    f"{folder}: results of format version {version}, which this isoshift cannot "
+                    "read; use the isoshift that made them, or make them again"
+                )
+        self.folder, self.record, self.command = folder, records[0], records[0]["command"]
+        self._files = {name for record in records for name in record.get("files", ())}
 
     def table(self, table: Table) -> pd.DataFrame:
         return read_output(table, self.folder)
@@ -45,7 +48,7 @@ class Results(Mapping[str, pd.DataFrame]):
         return (self.folder / table.file_name).exists()
 
     def _tables(self) -> dict[str, Table]:
-        own = {*self.record.get("files", ()), "read_fates.tsv"}
+        own = {*self._files, READ_FATES.file_name}
         found = (table for table in TABLES if table.file_name in own and self.has(table))
         return {PurePosixPath(t.file_name.replace("/", "_")).stem: t for t in found}
 
@@ -53,7 +56,7 @@ class Results(Mapping[str, pd.DataFrame]):
         return self.table(self._tables()[name])
 
     def __getattr__(self, name: str) -> pd.DataFrame:
-        if "record" not in vars(self) or name not in self._tables():
+        if "_files" not in vars(self) or name not in self._tables():
             raise AttributeError(name)
         return self[name]
 

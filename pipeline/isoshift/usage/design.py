@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy.special import gammaln
 
 from isoshift.inputs.cells import MISSING, parse_numbers, why_unreadable
@@ -57,12 +58,10 @@ class Design:
 
     def difference_p_value(self, values: np.ndarray) -> float:
         """A one-way analysis of variance of a value for each sample."""
-        from scipy.stats import f_oneway
-
         if len(values) == len(self.group_names) or not np.ptp(values):
             return 1.0
         groups = [values[self.group == group] for group in range(len(self.group_names))]
-        return float(f_oneway(*groups).pvalue)
+        return float(scipy.stats.f_oneway(*groups).pvalue)
 
     def indicators(self, labels: np.ndarray) -> np.ndarray:
         """(..., sample, group - 1): a column for each group but the first."""

@@ -1,7 +1,7 @@
 """From p-values to q-values."""
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from isoshift.usage.classifiers.newton import logistic_regression
 
@@ -10,10 +10,8 @@ MIN_GENES_TO_LEARN = 200
 
 
 def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
-    """Weighted p-values may pass 1. Workers are spared the time that scipy.stats takes to load."""
-    from scipy.stats import false_discovery_control
-
-    return np.atleast_1d(false_discovery_control(np.minimum(p_values, 1, dtype=float)))
+    """Weighted p-values may pass 1."""
+    return np.atleast_1d(scipy.stats.false_discovery_control(np.minimum(p_values, 1, dtype=float)))
 
 
 def q_values(p_values: np.ndarray, weights: np.ndarray, count_nulls: bool = True) -> np.ndarray:
@@ -43,7 +41,9 @@ def gene_weights(p_values: np.ndarray, traits: np.ndarray) -> np.ndarray:
     fold = np.arange(len(p_values)) % FOLDS
     for own in (fold == number for number in range(FOLDS)):
         found = benjamini_hochberg(p_values[~own]) < 0.2
-        chance = expit(terms[own] @ logistic_regression(terms[~own], found, ridge, 1e-14)[0])
+        chance = scipy.special.expit(
+            terms[own] @ logistic_regression(terms[~own], found, ridge, 1e-14)[0]
+        )
         odds = chance / (1 - np.minimum(chance, 0.7))
         weights[own] = 0.1 + 0.9 * odds / odds.mean()
     return weights

@@ -1,7 +1,7 @@
 """Logistic regression by Newton's method, started and stopped as R's glm does."""
 
 import numpy as np
-from scipy.linalg import lapack
+import scipy
 from scipy.special import expit
 
 MAX_ITERATIONS, MAX_MARGIN = 25, 30
@@ -20,9 +20,9 @@ def logistic_regression(
         # Separable groups drive the weights to zero; this keeps the system solvable.
         curvature.flat[:: len(curvature) + 1] = curvature.diagonal() * (1 + 1e-12) + ridge
         pull = terms.T @ (weight * margin + labels - chance)
-        factor, coefficients, _ = lapack.dposv(curvature, pull)
+        factor, coefficients, _ = scipy.linalg.lapack.dposv(curvature, pull)
         margin, previous = terms @ coefficients, deviance
         deviance = 2 * np.logaddexp(0, -sign * margin).sum() + (ridge * coefficients**2).sum()
         if abs(deviance - previous) < tolerance * (deviance + 0.1):
             break
-    return coefficients, np.sqrt(np.diag(lapack.dpotri(factor)[0]))
+    return coefficients, np.sqrt(np.diag(scipy.linalg.lapack.dpotri(factor)[0]))

@@ -1,5 +1,7 @@
 """Shallow boosted trees from XGBoost."""
 
+from functools import partial
+
 import numpy as np
 import xgboost
 
@@ -28,4 +30,6 @@ def fit(values: np.ndarray, labels: np.ndarray, seed: int) -> Fitted:
     importance = np.zeros(values.shape[1])
     for name, gain in booster.get_score(importance_type="total_gain").items():
         importance[int(name[1:])] = gain
-    return Fitted(lambda new: booster.inplace_predict(new, predict_type="margin"), importance)
+    return Fitted(
+        partial(booster.inplace_predict, predict_type="margin", validate_features=False), importance
+    )
