@@ -1,13 +1,20 @@
 """Refusing a cluster whose isoshift is not this one, since its results could differ."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from isoshift_schemas import __version__
 from isoshift_schemas.errors import IsoshiftError
 
+if TYPE_CHECKING:
+    from distributed import Client
 
-def check_versions(client: Any) -> None:
-    if client is None or type(client.cluster).__name__ == "LocalCluster":
+
+def check_versions(client: "Client | None") -> None:
+    if client is None:
+        return
+    from distributed import LocalCluster
+
+    if isinstance(client.cluster, LocalCluster):
         return
 
     # Nested, so that it travels by value to a process that lacks this package.
