@@ -34,3 +34,10 @@ def environment(harm, memory):
 
 def harmed(memory):
     return len(list(memory.glob("*.harmed")))
+
+
+if __name__ == "__main__":  # A command with one worker is that worker.
+    from isoshift.cli.main import main
+
+    dask_setup(None)
+    main()

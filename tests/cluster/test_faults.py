@@ -93,7 +93,8 @@ def test_a_full_disk(job, inputs, undisturbed, small_disk):
 )
 def test_an_ended_run_leaves_no_worker(ending, workers, inputs, tmp_path):
     out, log = tmp_path / "out", tmp_path / "log"
-    arguments = [*ISOSHIFT, *words("run", inputs, out), "--workers", workers]
+    program = ISOSHIFT if workers > 1 else [sys.executable, "-P", saboteur.__file__]
+    arguments = [*program, *words("run", inputs, out), "--workers", workers]
     with background(
         arguments, log, env=os.environ | saboteur.environment("stall", tmp_path)
     ) as run:
