@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from isoshift.compare.edger import edger_table, require_edgepython
 from isoshift.compare.gene_names import plain_ids
 from isoshift.compare.methods import (
     CALLED,
@@ -23,7 +22,6 @@ from isoshift.compare.options import CallOptions, CompareOptions
 from isoshift.compare.overlaps import overlap_table, top_window_table
 from isoshift.compare.plots import upset_plot
 from isoshift.compare.ratios import ratio_table
-from isoshift.cube.store import open_cube
 from isoshift.inputs.annotation import read_annotation
 from isoshift.inputs.sample_sheet import SheetSource, read_sample_sheet
 from isoshift.inputs.transcript_tables import read_transcripts
@@ -69,6 +67,10 @@ def compare_methods(
     if levels or edger is not None:
         design = _two_groups(samples, design_options, inputs)
     if edger is not None:
+        # Late, so that other comparisons do not wait for zarr.
+        from isoshift.compare.edger import edger_table, require_edgepython
+        from isoshift.cube.store import open_cube
+
         require_edgepython()
         cube = open_cube(edger)
     if levels:
