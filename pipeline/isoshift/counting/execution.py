@@ -30,7 +30,13 @@ from isoshift.counting.regions import count_region
 from isoshift.counting.tallies import TallyContext, tally_file
 from isoshift.cube import junctions
 from isoshift.cube.store import Cube, open_cube
-from isoshift.cube.writer import CubeWriter, check_destination, claim
+from isoshift.cube.writer import (
+    CubeWriter,
+    check_destination,
+    claim,
+    coordinate_tasks,
+    write_coordinate,
+)
 from isoshift.inputs.sample_sheet import SampleSheet, SheetSource, read_sample_sheet
 from isoshift.options import ComputeOptions
 from isoshift.results.provenance import provenance
@@ -161,8 +167,10 @@ def _build_cube(steps: Steps, plan: CountPlan, layout: Layout, compute: ComputeO
     fingerprints = {inputs.sheet.name: inputs.sheet.fingerprint, **inputs.fingerprints}
     for files in layout.sources.samples.values():
         fingerprints |= {file.path: file.fingerprint for file in files}
+    windows = windows.assign(masked=alike if stranded else alike | opposite)
+    steps.run("Labelling the windows", write_coordinate, coordinate_tasks(windows), writer.path)
     writer.finish(
-        windows.assign(masked=alike if stranded else alike | opposite),
+        windows,
         fates,
         plan.exons,
         pd.concat(rows.values(), ignore_index=True),

@@ -96,9 +96,13 @@ def write_column(
     dtype = np.dtypes.StringDType() if is_text else column.to_numpy().dtype
     chunk = min(chunk, len(column))
     array = create_array(path, dtype, {dimension: len(column)}, chunk, **attributes)
+    labels = None
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        # Each label then becomes a Python string once, and not once a row.
+        labels, column = column.cat.categories.to_numpy(object), column.cat.codes
     for start in range(0, len(column), 2**18):
-        piece = column.iloc[start : start + 2**18]
-        array[start : start + len(piece)] = piece.to_numpy(object if is_text else dtype)
+        piece = column.iloc[start : start + 2**18].to_numpy()
+        array[start : start + len(piece)] = piece if labels is None else labels[piece]
 
 
 def write_group(path: UPath, attributes: dict[str, Any] | None = None) -> None:

@@ -19,7 +19,15 @@ from upath import UPath
 from isoshift.cube import format1, junctions, sources
 from isoshift.cube.archives import damaged
 from isoshift.cube.arrays import METADATA, open_array, read_slice, store_at
-from isoshift.cube.writer import MARKER, CubeWriter, check_destination, proportions, stored_bytes
+from isoshift.cube.writer import (
+    MARKER,
+    CubeWriter,
+    check_destination,
+    coordinate_tasks,
+    proportions,
+    stored_bytes,
+    write_coordinate,
+)
 from isoshift_cluster.digests import digest
 from isoshift_cluster.runs import owning
 from isoshift_cluster.storage import Location, locate, read_json, remove_tree
@@ -196,6 +204,8 @@ def write_cube(
             start = stop
         if start != writer.windows:
             raise ValueError(f"the blocks hold {start} of {writer.windows} windows")
+        for columns in coordinate_tasks(windows).values():
+            write_coordinate(columns, writer.path)
         writer.finish(
             windows,
             samples,

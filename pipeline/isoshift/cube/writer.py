@@ -6,6 +6,7 @@ can open an unfinished cube.
 
 import json
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +57,24 @@ def proportions(counts: np.ndarray, gene_starts: np.ndarray, lengths: np.ndarray
     shares *= lengths.astype(np.float32)
     with np.errstate(invalid="ignore"):
         return np.divide(counts, shares, out=shares, dtype=np.float32)
+
+
+def typed(windows: pd.DataFrame) -> pd.DataFrame:
+    types = {"text": "category", "integer": np.int64, "boolean": bool}
+    return windows[WINDOW_COLUMNS].astype({own.name: types[own.kind] for own in WINDOWS.columns})
+
+
+def coordinate_tasks(windows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """For each coordinate of the windows, the columns that it is made of. The slowest are first."""
+    labels = {"window": ["gene_id", "feature_id"], **{name: [name] for name in WINDOW_COLUMNS}}
+    windows = typed(windows)
+    return {name: windows[columns] for name, columns in labels.items()}
+
+
+def write_coordinate(columns: pd.DataFrame, cube: UPath) -> dict[str, Any]:
+    column = window_names(columns).rename("window") if columns.shape[1] > 1 else columns.iloc[:, 0]
+    write_column(cube / str(column.name), "window", column, LABELS_A_CHUNK)
+    return {}
 
 
 @dataclass(frozen=True)
@@ -114,16 +133,12 @@ class CubeWriter:
         junction_rows: pd.DataFrame | None,
         **attributes: Any,
     ) -> None:
-        """`attributes` are the identity, the provenance and the request."""
-        types = {"text": "category", "integer": np.int64, "boolean": bool}
-        windows = windows[WINDOW_COLUMNS].astype({c.name: types[c.kind] for c in WINDOWS.columns})
-        for name, table in {"windows": windows, "samples": samples, "exons": exons}.items():
-            if table is not None:
-                self._write_table(name, table)
-        coordinates = {"window": windows.assign(window=window_names(windows)), "sample": samples}
-        for dimension, frame in coordinates.items():
-            for name in frame:
-                write_column(self.path / name, dimension, frame[name], LABELS_A_CHUNK)
+        """After `write` and `write_coordinate`. `attributes`: identity, provenance and request."""
+        tables = {"windows": typed(windows), "samples": samples, "exons": exons}
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(self._write_table, tables, tables.values()))
+        for name in samples:
+            write_column(self.path / name, "sample", samples[name], LABELS_A_CHUNK)
         if junction_rows is not None:
             junctions.write_rows(self.path, junction_rows, windows, samples["sample"])
         folders = [*FOLDERS, *WINDOW_COLUMNS, *samples]
@@ -137,8 +152,10 @@ class CubeWriter:
         }
         write_group(self.path, attributes)
 
-    def _write_table(self, name: str, table: pd.DataFrame) -> None:
+    def _write_table(self, name: str, table: pd.DataFrame | None) -> None:
         """Labels repeat, so they load many times faster from Parquet than from the coordinates."""
+        if table is None:
+            return
         text = [column for column in table if not pd.api.types.is_numeric_dtype(table[column])]
         settings = {"use_dictionary": text, "write_statistics": False}
         with committing(self.path / "tables" / f"{name}.parquet") as file:
