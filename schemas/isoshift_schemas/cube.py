@@ -5,6 +5,7 @@ needs no new format.
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 from isoshift_schemas.tables import Column, Table
 
@@ -18,6 +19,9 @@ class Kind:
 
     UPSTREAM, EXON, INTRON, DOWNSTREAM, FEATURE, JUNCTION = range(6)
 
+
+RowsAre = Literal["windows", "parts", "junctions", "events", "transcripts", "features"]
+"""What a cube's main rows count. Features are rows of unknown nature."""
 
 STRANDS = ("+", "-", ".")
 STRANDEDNESS = ("unstranded", "forward", "reverse")
@@ -41,11 +45,14 @@ PROPORTION = Variable(
     "Count / sum of the gene's counts / window length (1 if unknown); NaN if that sum is 0.",
 )
 JUNCTION_COUNTS = Variable("counts", "int32", "sample, junction", "Reads that cross the junction.")
-JUNCTION_OFFSETS = Variable(
+PART_BASES = Variable(
+    "bases", "int64", "sample, part", "Aligned bases in the part. Where mates overlap, one counts."
+)
+OFFSETS = Variable(
     "offsets",
     "int64",
     "window_bound",
-    "How many junctions are of genes that begin before a window.",
+    "How many of the group's rows are of genes that begin before a window.",
 )
 
 WINDOWS = Table(
@@ -74,5 +81,17 @@ JUNCTIONS = Table(
         Column("start", "integer", "The intron's first base."),
         Column("end", "integer", "The intron's last base."),
         Column("annotated", "boolean", "A transcript of this gene has this intron."),
+    ),
+)
+
+PARTS = Table(
+    "parts",
+    "The coordinates of this group: a row a part. A gene's parts tile it from left to right.",
+    (
+        Column("window", "integer", "The position of the gene's first window, from 0."),
+        Column("start", "integer", "First base, from 1."),
+        Column("end", "integer", "Last base."),
+        Column("kind", "integer", "0 upstream, 1 exon, 2 intron or 3 downstream."),
+        WINDOWS.columns[-1],
     ),
 )

@@ -49,7 +49,8 @@ def reference() -> str:
         lines += [f"## {title}\n", f"Format version {modules[0].FORMAT_VERSION}.\n"]
         if cube in modules:
             groups = {"": (cube.COUNTS, cube.PROPORTION)}
-            groups["junctions/"] = (cube.JUNCTION_COUNTS, cube.JUNCTION_OFFSETS)
+            groups["junctions/"] = (cube.JUNCTION_COUNTS, cube.OFFSETS)
+            groups["parts/"] = (cube.PART_BASES, cube.OFFSETS)
             arrays = [
                 (group + own.name, own.dimensions, own.dtype, own.meaning)
                 for group, variables in groups.items()

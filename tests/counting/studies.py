@@ -1,6 +1,6 @@
 """Small made-up studies, and their counts by brute force from pysam's view of the reads."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pysam
 
-from isoshift.cube.store import open_cube, read_junctions
+from isoshift.cube.store import open_cube, read_junctions, read_parts
 
 CONTIGS = {"chr1": 30_000, "chr2": 20_000, "chrU": 5_000}
 EXON_COLUMNS = ["gene_id", "gene_name", "transcript_id", "chrom", "start", "end", "strand"]
@@ -23,6 +23,8 @@ class Read:
     flag: int = 0
     mapq: int = 60
     hits: int | None = 1
+    mate: tuple[str, int] | None = None
+    name: str | None = None
 
 
 def exon_table(*transcripts):
@@ -54,7 +56,10 @@ def write_bam(path, reads, contigs=CONTIGS, mode="wb"):
     with pysam.AlignmentFile(str(path), mode, header=header) as file:
         for number, read in enumerate(reads):
             record = pysam.AlignedSegment(file.header)
-            record.query_name, record.flag = f"read{number}", read.flag
+            record.query_name, record.flag = read.name or f"read{number}", read.flag
+            if read.mate:
+                record.next_reference_name = read.mate[0]
+                record.next_reference_start = read.mate[1] - 1
             record.reference_name, record.reference_start = read.chrom, read.start - 1
             record.cigarstring, record.mapping_quality = read.cigar, read.mapq
             bases = random.choice(list(b"ACGT"), record.infer_query_length() or 20)
@@ -143,6 +148,26 @@ def brute_counts(path, windows, **options):
         counts += hit
         counted += hit.any()
     return counts, counted
+
+
+def brute_bases(path, parts, **options):
+    """Each fragment covers a set of bases, whichever of its mates they are from."""
+    fragments = defaultdict(set)
+    for record, strands in _records(path, options):
+        key = record.query_name, record.reference_name, tuple(strands)
+        fragments[key].update(record.get_reference_positions())
+    depth = defaultdict(lambda: np.zeros(max(CONTIGS.values()) + 5000, int))
+    for (_, chrom, strands), positions in fragments.items():
+        for strand in strands:
+            depth[chrom, strand][list(positions)] += 1
+    return [depth[p.chrom, p.strand][p.start - 1 : p.end].sum() for p in parts.itertuples()]
+
+
+def stored_parts(cube):
+    """With their genes' labels."""
+    windows = open_cube(cube).windows
+    parts, bases = read_parts(cube, 0, len(windows))
+    return parts.join(windows[["gene_id", "chrom", "strand"]], on="window"), bases
 
 
 def brute_junctions(path, windows, exons, **options):

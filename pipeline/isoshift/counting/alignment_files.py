@@ -18,9 +18,9 @@ from isoshift_schemas.errors import IsoshiftError
 
 MAX_HEADER_BYTES = 2**29
 CRAM_END = b"\xe0EOF"
-# htslib's bits for QNAME, FLAG, RNAME, POS, MAPQ, CIGAR and the tags. With the bases left
-# out, CRAM decodes several times faster and no reference is looked for.
-CRAM_FIELDS = 0x83F
+# htslib's bits for QNAME to PNEXT, and the tags. With the bases left out, CRAM decodes several
+# times faster. Asking for them, or for TLEN, would make htslib look for the reference.
+CRAM_FIELDS = 0x8FF
 DECODER = "import sys, pysam; pysam.view(*sys.argv[1:], catch_stdout=False)"
 
 

@@ -1,6 +1,7 @@
 """Turning the files' tallies into the cube's chunks, a stripe of windows at a time."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,15 @@ from upath import UPath
 from isoshift.counting.coordinates import pack, unpack
 from isoshift.counting.runs import is_in_sorted
 from isoshift.counting.tallies import SEGMENT, narrow, read_tally, tally_path
-from isoshift.cube import junctions
+from isoshift.cube import junctions, parts
 from isoshift.cube.writer import CubeWriter, proportions
 from isoshift_cluster.workspace import Part, Workspace
 
 CELLS_A_STRIPE = 2**24
 WIDEST_STRIPE = 2**18
 
+Stripe = tuple[int, int, int, int]
+"""A range of windows and one of parts. They need not be of the same genes."""
 JunctionTask = tuple[int, list[str], slice]
 """Its first junction, the stripes that hold its junctions, and their place in those."""
 
@@ -34,34 +37,41 @@ class AssemblyContext:
     annotated_junctions: np.ndarray
 
 
-def stripes(writer: CubeWriter) -> list[tuple[int, int]]:
-    chunks = max(1, min(CELLS_A_STRIPE // writer.samples, WIDEST_STRIPE) // writer.window_chunk)
-    width = chunks * writer.window_chunk
-    return [
-        (start, min(start + width, writer.windows)) for start in range(0, writer.windows, width)
-    ]
+def stripes(writer: CubeWriter) -> list[Stripe]:
+    """Each has a share of the parts too, since opening every tally is much of a task's time."""
+    width = min(CELLS_A_STRIPE // writer.samples, WIDEST_STRIPE)
+    width = min(width, 2 * width * writer.windows // writer.parts)
+    starts = range(0, writer.windows, max(1, width // writer.window_chunk) * writer.window_chunk)
+    part_chunks = -(-writer.parts // writer.part_chunk)
+    part_starts = [part_chunks * start // writer.windows * writer.part_chunk for start in starts]
+    ranges = pairwise([*starts, writer.windows]), pairwise([*part_starts, writer.parts])
+    return [(*windows, *own) for windows, own in zip(*ranges, strict=True)]
 
 
-def assemble_stripe(stripe: tuple[int, int], context: AssemblyContext) -> Part:
-    """Write the windows. Junctions are returned, as their places wait for the other stripes."""
-    start, stop = stripe
+def assemble_stripe(stripe: Stripe, context: AssemblyContext) -> Part:
+    """Write windows and parts. Junctions are returned, as their places wait for other stripes."""
+    start, stop, first_part, last_part = stripe
     writer, bounds = context.writer, context.gene_windows
     # Proportions need the whole of the genes that the stripe's ends cut through.
     bounds = bounds[np.searchsorted(bounds, start, "right") - 1 : np.searchsorted(bounds, stop) + 1]
     first, last = bounds[0], bounds[-1]
-    segments = range(first // SEGMENT, (last - 1) // SEGMENT + 1)
-    within = slice(first - segments[0] * SEGMENT, last - segments[0] * SEGMENT)
-    key_range = pack(context.private_starts[np.searchsorted(context.gene_windows, stripe)], 0)
+    (segments, within), (part_segments, parts_within) = _held(first, last), _held(*stripe[2:])
+    members = {"counts": segments, "junctions": segments, "reads": segments, "bases": part_segments}
+    key_range = pack(context.private_starts[np.searchsorted(context.gene_windows, stripe[:2])], 0)
 
     counts = np.zeros((writer.samples, last - first), np.int32)
+    bases = np.zeros((writer.samples, last_part - first_part), np.int64)
     found = []
     for sample, keys in enumerate(context.sample_keys):
         for key in keys:
-            windows, introns, reads = _read_segments(tally_path(context.tallies, key), segments)
+            windows, introns, reads, own_bases = _read(tally_path(context.tallies, key), members)
+            bases[sample] += own_bases[parts_within]
             counts[sample] = narrow(counts[sample] + windows[within].astype(np.int64))
             own = slice(*np.searchsorted(introns, key_range))
             found.append((sample, introns[own].copy(), reads[own].copy()))
 
+    parts.write_bases(writer.path, first_part, bases)
+    del bases
     shares = proportions(counts, bounds[:-1] - first, context.window_lengths[first:last])
     own = slice(start - first, stop - first)
     writer.write(start, counts[:, own], shares[:, own])
@@ -91,10 +101,17 @@ def assemble_junctions(task: JunctionTask, writer: CubeWriter, workspace: Worksp
     return {}
 
 
-def _read_segments(path: UPath, segments: range) -> list[np.ndarray]:
-    kinds = ("counts", "junctions", "reads")
-    arrays = read_tally(path, [f"{kind}{segment}" for segment in segments for kind in kinds])
-    return [np.concatenate([arrays[f"{kind}{segment}"] for segment in segments]) for kind in kinds]
+def _held(start: int, stop: int) -> tuple[range, slice]:
+    """The segments of a tally that hold these rows, and the rows' place in them."""
+    first = start // SEGMENT
+    within = slice(start - first * SEGMENT, stop - first * SEGMENT)
+    return range(first, max(start, stop - 1) // SEGMENT + 1), within
+
+
+def _read(path: UPath, members: dict[str, range]) -> list[np.ndarray]:
+    names = [[f"{kind}{segment}" for segment in segments] for kind, segments in members.items()]
+    arrays = read_tally(path, [name for own in names for name in own])
+    return [np.concatenate([arrays[name] for name in own]) for own in names]
 
 
 def _junction_table(

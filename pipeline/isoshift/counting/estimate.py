@@ -33,8 +33,8 @@ def counting_steps(
     if not stale:
         return [StepEstimate("counting (done)", 0, 0, 0, 0, 0)], open_cube(out)
     plan = plan_counting(inputs, stale)
-    windows = plan.layouts[0].windows
-    writer = CubeWriter(locate(out), len(plan.layouts[0].sources.samples), len(windows))
+    (own,) = plan.layouts
+    writer = CubeWriter(own.cube, len(own.sources.samples), len(own.windows), len(own.parts.ends))
     cube = _PlannedCube(writer.path, {"identity": "", "has_junctions": True}, plan)
     return [_reading(plan, writer.windows), _assembling(writer)], cube
 

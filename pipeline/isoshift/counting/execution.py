@@ -10,6 +10,7 @@ import pandas as pd
 from upath import UPath
 
 from isoshift.counting import assembly
+from isoshift.counting.masking import masked
 from isoshift.counting.options import CountOptions, WindowOptions
 from isoshift.counting.plan import (
     CountInputs,
@@ -138,7 +139,7 @@ def _build_cube(steps: Steps, plan: CountPlan, layout: Layout, compute: ComputeO
     sample_keys = layout.sources.tallies
     fates = gather_fates(layout.tallies, sample_keys, inputs.annotation)
     request = request_of(layout.sources)
-    writer = CubeWriter(layout.cube, len(fates), len(windows))
+    writer = CubeWriter(layout.cube, len(fates), len(windows), len(layout.parts.ends))
     steps = replace(steps, key=writer.begin(list(fates), request))
     layout.sources.save(layout.cube)
 
@@ -158,22 +159,24 @@ def _build_cube(steps: Steps, plan: CountPlan, layout: Layout, compute: ComputeO
     rows = {key: pd.DataFrame(steps.workspace.load(key, names)) for key in keys}
     sizes = {key: len(own) for key, own in rows.items()}
     total = sum(sizes.values())
-    junctions.create_counts(writer.path, writer.samples, total, min(total, writer.junction_chunk))
+    chunk = min(total, writer.junction_chunk)
+    junctions.GROUP.create_values(writer.path, writer.samples, total, chunk)
     tasks = assembly.junction_tasks(writer, sizes)
     steps.run("Writing junctions", assembly.assemble_junctions, tasks, writer, steps.workspace)
 
-    alike, opposite = layout.foreign_exons
     stranded = (fates["strandedness"] != "unstranded").all()
     fingerprints = {inputs.sheet.name: inputs.sheet.fingerprint, **inputs.fingerprints}
     for files in layout.sources.samples.values():
         fingerprints |= {file.path: file.fingerprint for file in files}
-    windows = windows.assign(masked=alike if stranded else alike | opposite)
+    windows = windows.assign(masked=masked(*layout.foreign_exons, stranded))
     steps.run("Labelling the windows", write_coordinate, coordinate_tasks(windows), writer.path)
     writer.finish(
         windows,
         fates,
         plan.exons,
         pd.concat(rows.values(), ignore_index=True),
+        layout.parts.rows.assign(masked=masked(*layout.parts.foreign_exons, stranded)),
+        rows_are="windows",
         identity=request,
         provenance=provenance("count", fingerprints, layout.options, inputs.options, compute),
         request=request,

@@ -6,14 +6,20 @@ import pandas as pd
 from isoshift.counting.layout import genes_in_genome_order, positions_in, refuse_too_many
 from isoshift.counting.masking import masked_windows
 from isoshift.inputs.count_tables.rows import Form
-from isoshift_schemas.cube import KINDS
+from isoshift_schemas.cube import KINDS, RowsAre
 
 LABEL = r"^(?:(?P<flank>upstream|downstream)|(?P<body>exon|intron)(?P<number>\d{1,9}))"
 LABEL += r"_win(?P<step>\d{1,9})$"
-QORTS_JUNCTION = r"[JN]\d{3,}"
+BIN_LABEL = r"[EJN]?\d{3,4}"
+ROWS_ARE: dict[Form, RowsAre] = {
+    Form.EVENTS: "events",
+    Form.CLUSTERS: "junctions",
+    Form.JUNCTIONS: "junctions",
+    Form.TRANSCRIPTS: "transcripts",
+}
 
 
-def arrange(features: pd.DataFrame, form: Form, stranded: bool) -> tuple[pd.DataFrame, np.ndarray]:
+def arrange(features: pd.DataFrame, stranded: bool) -> tuple[pd.DataFrame, np.ndarray]:
     """The windows, and the row of `features` that each one is.
 
     In a gene, window labels set the order; other rows follow by position, else as given.
@@ -34,23 +40,17 @@ def arrange(features: pd.DataFrame, form: Form, stranded: bool) -> tuple[pd.Data
     # Without a contig, an overlap of positions says nothing.
     is_exon = (windows.pop("is_exon") | (windows["kind"] == "exon")) & (windows["chrom"] != "")
     windows["masked"] = masked_windows(windows, stranded, is_exon.to_numpy())
-    is_spliced = labels.str.fullmatch(QORTS_JUNCTION)[label[order]] | (form != Form.PARTS)
-    if is_spliced.any():
-        windows.loc[is_spliced & _in_overlapping_genes(windows), ["start", "end"]] = 0
     return windows, order
 
 
-def _in_overlapping_genes(windows: pd.DataFrame) -> np.ndarray:
-    """The test takes a placed row for a stretch into which overlapping genes spill their reads.
-
-    A junction's reads are its own gene's, so there it must go without a place.
-    """
-    placed = windows[windows["start"] > 0].groupby("gene_id", as_index=False)
-    spans = placed.agg(chrom=("chrom", "first"), start=("start", "min"), end=("end", "max"))
-    if spans.empty:
-        return np.zeros(len(windows), bool)
-    overlaps = masked_windows(spans.assign(strand="."), False, np.ones(len(spans), bool))
-    return windows["gene_id"].isin(spans["gene_id"][overlaps]).to_numpy()
+def nature_of_rows(windows: pd.DataFrame, form: Form) -> RowsAre:
+    """A plain table may count anything, so its rows are parts only if placed or numbered so."""
+    if form != Form.PARTS:
+        return ROWS_ARE[form]
+    if (windows["kind"] != "feature").all():
+        return "windows"
+    is_part = (windows["start"] > 0) | windows["feature_id"].str.fullmatch(BIN_LABEL)
+    return "parts" if is_part.mean() > 0.5 else "features"
 
 
 def _parse_labels(labels: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

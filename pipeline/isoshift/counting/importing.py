@@ -13,7 +13,7 @@ from isoshift.counting import junction_genes
 from isoshift.counting.aligned_tables import align_tables
 from isoshift.counting.exon_bins import place_by_flat_annotation, place_by_flattening
 from isoshift.counting.imported_genes import name_genes, transcripts_in_genes
-from isoshift.counting.imported_windows import arrange
+from isoshift.counting.imported_windows import arrange, nature_of_rows
 from isoshift.counting.junction_union import unite_junctions
 from isoshift.counting.options import ImportOptions
 from isoshift.counting.runs import run_starts
@@ -53,12 +53,13 @@ def import_tables(
         else:
             counts = align_tables(pieces, form, Spill(file))
         features, exons = _in_genes(counts.features, form, paths[0], annotation, exons, gene_map)
-        windows, order = arrange(features, form, options.stranded)
+        windows, order = arrange(features, options.stranded)
         record = provenance(
             "import", fingerprints(*paths, *filter(None, [annotation, gene_map])), options
         )
         blocks = _blocks(windows, features.index.to_numpy()[order], counts)
-        write_cube(out, windows, pd.DataFrame({"sample": counts.samples}), blocks, record, exons)
+        samples = pd.DataFrame({"sample": counts.samples})
+        write_cube(out, windows, samples, blocks, record, exons, nature_of_rows(windows, form))
     if form == Form.EVENTS:
         log.info(
             "rMATS names no samples, so in the order of --b1 and --b2 they are %s",

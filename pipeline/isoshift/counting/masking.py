@@ -8,7 +8,10 @@ def masked_windows(
     windows: pd.DataFrame, stranded: bool, is_exon: np.ndarray | None = None
 ) -> np.ndarray:
     """Whether another gene's exon lies in each window and strand cannot tell the two apart."""
-    alike, opposite = foreign_exons(windows, is_exon)
+    return masked(*foreign_exons(windows, is_exon), stranded)
+
+
+def masked(alike: np.ndarray, opposite: np.ndarray, stranded: bool) -> np.ndarray:
     return alike if stranded else alike | opposite
 
 

@@ -17,10 +17,11 @@ from isoshift.counting.junction_owners import JunctionOwners, introns_of
 from isoshift.counting.layout import cut_windows, positions_in
 from isoshift.counting.masking import foreign_exons
 from isoshift.counting.options import CountOptions, WindowOptions
+from isoshift.counting.parts import Parts, cut_parts
 from isoshift.counting.read_counter import CountingContext
 from isoshift.counting.regions import FileJob
 from isoshift.counting.strandedness import strand_witnesses
-from isoshift.counting.tallies import TallyShelf
+from isoshift.counting.tallies import TALLY_VERSION, TallyShelf
 from isoshift.cube.sources import CountedFile, Sources
 from isoshift.cube.writer import check_destination
 from isoshift.inputs.annotation import read_annotation
@@ -72,7 +73,7 @@ class CountInputs:
         """The sheet's samples, with those of the cube whose files the sheet does not claim."""
         shared = replace(self.options, reference=None, strandedness="auto")
         annotation = self.fingerprints[str(self.annotation)]
-        settings = digest(__version__, annotation, window_options, shared)
+        settings = digest(__version__, TALLY_VERSION, annotation, window_options, shared)
         own = {
             sample: [self._counted(sample, path) for path in paths]
             for sample, paths in self.sheet.files.items()
@@ -113,6 +114,7 @@ class Layout:
     foreign_exons: tuple[np.ndarray, np.ndarray]
     index: GeneIndex
     owners: JunctionOwners
+    parts: Parts
 
     @property
     def tallies(self) -> UPath:
@@ -183,10 +185,11 @@ def plan_counting(inputs: CountInputs, cubes: Mapping[UPath, WindowOptions]) -> 
         gene = positions_in(windows["gene_id"].iloc[index.gene_windows[:-1]], introns["gene_id"])
         owners = JunctionOwners.build(introns, gene, index, axis)
         sources, foreign = inputs.sources(cube, options), foreign_exons(windows)
+        parts = cut_parts(windows, index, exons)
         # By content, so that no tally outlives a change in how the annotation is read.
-        places = index.gene_windows, index.gene_strands, index.window_ends
+        places = index.gene_windows, index.gene_strands, index.window_ends, parts.ends
         name = digest(sources.settings, places, owners.of_own_gene.keys)
-        layouts.append(Layout(cube, options, sources, name, windows, foreign, index, owners))
+        layouts.append(Layout(cube, options, sources, name, windows, foreign, index, owners, parts))
         saved = {path.stem for path in layouts[-1].tallies.glob("*.zip")}
         lost = [
             sample
@@ -204,7 +207,8 @@ def plan_counting(inputs: CountInputs, cubes: Mapping[UPath, WindowOptions]) -> 
         jobs.setdefault(inputs.key(sample, path), job)
     _warn_of_copies(inputs, [path for _, path in owned])
     spans = [axis.spans(names) for names in matches]
-    context = CountingContext([layout.index for layout in layouts], spans, inputs.options)
+    tilings = [(layout.parts.gene_parts, layout.parts.ends) for layout in layouts]
+    context = CountingContext([layout.index for layout in layouts], tilings, spans, inputs.options)
     return CountPlan(inputs, exons, layouts, context, jobs, digest(list(extents.items())))
 
 

@@ -19,6 +19,8 @@ RegionCounts: TypeAlias = dict[str, np.ndarray]
 @dataclass(frozen=True)
 class CountingContext:
     indexes: Sequence[GeneIndex]
+    parts: Sequence[tuple[np.ndarray, np.ndarray]]
+    """For each index, the `gene_parts` and `ends` of its `Parts`."""
     contig_spans: Sequence[np.ndarray]
     options: CountOptions
 
@@ -40,30 +42,33 @@ class ReadCounter:
         self._whole_span = bool(options.whole_span)
         # Arrays from Dask may be read-only, for which numba would compile the kernel again.
         self._indexes = [
-            [_read_only(getattr(index, field.name)) for field in fields(index)]
-            for index in context.indexes
+            list(map(_read_only, [*(getattr(index, own.name) for own in fields(index)), *parts]))
+            for index, parts in zip(context.indexes, context.parts, strict=True)
         ]
         self._make_room(0)
         self._loose_junctions: list[np.ndarray] = []
         self._loose_count = 0
         self.junctions = self.junction_reads = np.zeros(0, np.int64)
         self.totals = np.zeros(record_kernels.TOTALS, np.int64)
-        self.counts = [np.zeros((len(each.window_ends), 2), np.int64) for each in context.indexes]
+        self.counts = [
+            np.zeros((len(index.window_ends) + len(part_ends), 2), np.int64)
+            for index, (_, part_ends) in zip(context.indexes, context.parts, strict=True)
+        ]
         self.outcomes = np.zeros((len(context.indexes), 4), np.int64)
 
     def feed(self, records: np.ndarray) -> int:
         """Count the whole records at the start of these bytes, and say how many bytes they are."""
         if len(records) > 4 * len(self._reads):
             self._make_room(2 * len(records) + 4)
+        outputs = self._reads, self._stops, self._blocks, self._keys
         used, reads, junctions = self._parse(
-            records, self._spans, self._filters, self.totals, self._reads, self._blocks, self._keys
+            records, self._spans, self._filters, self.totals, *outputs
         )
         if used < 0:
             raise DamageError
+        parsed = self._reads[:reads], self._stops, self._blocks
         for index, counts, outcomes in zip(self._indexes, self.counts, self.outcomes, strict=True):
-            self._count(
-                self._reads[:reads], self._blocks, self._whole_span, *index, counts, outcomes
-            )
+            self._count(*parsed, self._whole_span, *index, counts, outcomes)
         self._loose_junctions.append(self._keys[:junctions].copy())
         self._loose_count += junctions + 1
         if self._loose_count > JUNCTIONS_BEFORE_FOLDING:
@@ -104,7 +109,7 @@ class ReadCounter:
         )
 
     def _make_room(self, record_bytes: int) -> None:
-        self._reads, self._keys = np.empty((2, record_bytes // 4), np.int64)
+        self._reads, self._stops, self._keys = np.empty((3, record_bytes // 4), np.int64)
         self._blocks = np.empty((record_bytes // 4, 2), np.int64)
 
 

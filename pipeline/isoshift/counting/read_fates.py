@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
+from isoshift.counting.geometry import geometry
 from isoshift.counting.strandedness import infer_strandedness
 from isoshift.counting.tallies import SUMMARY, read_tally, tally_path
 from isoshift.results.tables import write_table
@@ -30,17 +31,22 @@ def gather_fates(
     """The declared table, from each sample's tallies."""
     owners = [sample for sample, keys in sample_keys.items() for _ in keys]
     paths = [tally_path(tallies, key) for keys in sample_keys.values() for key in keys]
-    rows = for_each_file(lambda path: read_tally(path, ["summary"])["summary"], paths)
-    files = pd.DataFrame(np.array(rows), owners, SUMMARY).groupby(level=0, sort=False)
+    found = for_each_file(lambda path: read_tally(path, ["summary", "fragments"]), paths)
+    files, fragments = (
+        pd.DataFrame(np.array([own[name] for own in found]), owners, columns).groupby(
+            level=0, sort=False
+        )
+        for name, columns in (("summary", SUMMARY), ("fragments", None))
+    )
     sums, kinds = files.sum(), files["strandedness"]
     # A sample whose files differ is no more stranded than the least of them.
     strandedness = np.array(STRANDEDNESS)[kinds.first().where(kinds.nunique() == 1, 0)]
     passed = sums[["outside_genes", "wrong_strand", "counted"]].sum(axis=1)
+    sums = sums.join(geometry(sums, passed, fragments.sum().to_numpy()))
     fates = sums.assign(
         sample=sums.index,
         strandedness=strandedness,
         sense_share=sums["sense"] / (sums["sense"] + sums["antisense"]),
-        read_length=sums["aligned_bases"] / passed,
         records=sums[FATE_NAMES].sum(axis=1),
     ).reset_index(drop=True)
     _check(fates, annotation)

@@ -3,12 +3,16 @@
 import numpy as np
 
 from isoshift.counting.coordinates import LENGTH_BITS
+from isoshift.counting.geometry import LONGEST_FRAGMENT, ONE_CROSSING
 from isoshift_cluster.kernels import kernel
 
 # The parser's totals. Those before ALIGNED_BASES add up to the records that it has seen.
 UNMAPPED, SECONDARY, MULTIMAPPING, LOW_MAPQ, DUPLICATE, OTHER_CONTIGS, KEPT = range(7)
-ALIGNED_BASES = 7
-TOTALS = 8
+# Then come `geometry.SUMS`, and a histogram of the spans of pairs.
+ALIGNED_BASES, PAIRED, CROSSINGS, CROSSINGS_A_POSITION, FRAGMENTS = range(7, 12)
+TOTALS = FRAGMENTS + LONGEST_FRAGMENT + 1
+SURE_ANCHOR = 16
+"""With so many bases on each side, aligners find a junction wherever in the read it is."""
 
 MAX_RECORD_BYTES = 2**27
 FIXED_BYTES = 36
@@ -97,20 +101,50 @@ def _fate(data: np.ndarray, at: int, tags: int, end: int, filters: np.ndarray) -
 
 
 @kernel()
+def _mate_takes_over(data: np.ndarray, at: int) -> bool:
+    """Whether this read leaves the bases from its mate's position onwards to that mate."""
+    flag, ahead = _uint16(data, at + 18), _int32(data, at + 28) - _int32(data, at + 8)
+    if ahead != 0:
+        return ahead > 0
+    # From one start, the reverse mate is the one that reaches the fragment's end.
+    reverse, mate_reverse = flag >> 4 & 1, flag >> 5 & 1
+    return mate_reverse > reverse or (mate_reverse == reverse and flag & 0x80 != 0)
+
+
+@kernel()
+def _add_crossings(
+    data: np.ndarray, cigar: int, operations: int, aligned: int, totals: np.ndarray
+) -> None:
+    """Junctions in the middle of reads are all found, so they show what one position yields."""
+    margin = max(1, min(max(aligned // 3, SURE_ANCHOR), aligned // 2 - 2))
+    before = 0
+    for index in range(operations):
+        operation = _uint32(data, cigar + 4 * index)
+        if operation & 15 in (MATCH, EQUAL, DIFFERENT):
+            before += operation >> 4
+        elif operation & 15 == SKIP:
+            totals[CROSSINGS] += 1
+            if margin <= before <= aligned - margin:
+                totals[CROSSINGS_A_POSITION] += ONE_CROSSING // (aligned - 2 * margin + 1)
+
+
+@kernel()
 def parse_records(
     data: np.ndarray,
     contig_spans: np.ndarray,
     filters: np.ndarray,
     totals: np.ndarray,
     reads: np.ndarray,
+    stops: np.ndarray,
     blocks: np.ndarray,
     junctions: np.ndarray,
 ) -> tuple[int, int, int]:
     """Turn whole records into aligned blocks on the genome's axis.
 
     `reads[i]` is twice the end of read i's rows of `blocks`, plus 1 if its fragment is on the
-    minus strand. A junction is its packed start and length, likewise. The outputs need room for
-    a quarter of `len(data)`. Returns the bytes used (or MALFORMED), reads and junctions.
+    minus strand. A junction is its packed start and length, likewise. From `stops[i]` onwards,
+    the fragment's bases are its mate's. The outputs need room for a quarter of `len(data)`.
+    Returns the bytes used (or MALFORMED), reads and junctions.
     """
     at = read_count = block_count = junction_count = 0
     while at + FIXED_BYTES <= len(data):
@@ -144,7 +178,7 @@ def parse_records(
                 cigar, operations = tag + 8, _uint32(data, tag + 4)
         flag = _uint16(data, record + 18)
         minus = (flag >> 4 & 1) ^ (flag & flag >> 7 & 1)
-        first_block = block_count
+        first_block, first_junction = block_count, junction_count
         aligned = 0
         for index in range(operations):
             operation = _uint32(data, cigar + 4 * index)
@@ -167,7 +201,20 @@ def parse_records(
             position += length
         totals[KEPT] += 1
         totals[ALIGNED_BASES] += aligned
+        is_paired = flag & 0x9 == 0x1
+        totals[PAIRED] += is_paired
+        has_mate_here = is_paired and _int32(data, record + 24) == contig
+        mate_position = contig_spans[contig, 0] + _int32(data, record + 28)
+        # The reverse mate ends the fragment. Unlike TLEN, this is in CRAM without a reference.
+        fragment = position - mate_position if has_mate_here and flag & 0x30 == 0x10 else 0
+        if junction_count > first_junction:
+            _add_crossings(data, cigar, operations, aligned, totals)
+        elif 0 < fragment <= LONGEST_FRAGMENT:
+            totals[FRAGMENTS + fragment] += 1
         if block_count > first_block:
+            stops[read_count] = limit
+            if has_mate_here and _mate_takes_over(data, record):
+                stops[read_count] = mate_position
             reads[read_count] = block_count << 1 | minus
             read_count += 1
     return at, read_count, junction_count

@@ -13,6 +13,7 @@ from upath import UPath
 
 from isoshift.counting.coordinates import UNSTRANDED, pack
 from isoshift.counting.gene_index import GeneIndex
+from isoshift.counting.geometry import SUMS
 from isoshift.counting.junction_owners import FIRM_READS, JunctionOwners
 from isoshift.counting.read_counter import CountingContext, ReadCounter
 from isoshift.counting.regions import FileJob, join_regions
@@ -24,11 +25,14 @@ from isoshift_schemas.counting_tables import FATES
 from isoshift_schemas.cube import STRANDEDNESS
 from isoshift_schemas.errors import IsoshiftError
 
+TALLY_VERSION = 2
+"""Raised when tallies gain content, so that no cube is made from those that lack it."""
 SEGMENT = 2**15
-"""Windows in a piece of a tally that can be read alone."""
+"""Windows, or parts, in a piece of a tally that can be read alone."""
 SUMMARY = (
     *(fate.name for fate in FATES),
-    *("aligned_bases", "sense", "antisense", "firm_junctions", "on_known_sites", "strandedness"),
+    *SUMS,
+    *("sense", "antisense", "firm_junctions", "on_known_sites", "strandedness"),
 )
 
 
@@ -92,17 +96,18 @@ def tally_file(task: tuple[FileJob, Sequence[str]], context: TallyContext) -> Ma
 
 
 def _tally(job: FileJob, counter: ReadCounter, layout: int, context: TallyContext) -> Part:
-    from isoshift.counting.record_kernels import ALIGNED_BASES, KEPT
+    from isoshift.counting.record_kernels import ALIGNED_BASES, FRAGMENTS, KEPT
 
     index, owners = context.counting.indexes[layout], context.owners[layout]
-    by_strand, witnesses = counter.counts[layout], context.strand_witnesses[layout]
+    by_strand, bases_by_strand = np.split(counter.counts[layout], [len(index.window_ends)])
+    witnesses, (gene_parts, _) = context.strand_witnesses[layout], context.counting.parts[layout]
     sense, antisense = (int(column.sum(where=witnesses)) for column in by_strand.T)
     strandedness = job.strandedness
     if strandedness == "auto":
         strandedness = infer_strandedness(sense, antisense)
     wanted = np.array([strandedness != "reverse", strandedness != "forward"])
-    unstranded = np.repeat(index.gene_strands == UNSTRANDED, np.diff(index.gene_windows))
-    counts = sum(by_strand[:, side] * (unstranded | wanted[side]) for side in (0, 1))
+    counts = _on_wanted_strands(by_strand, wanted, index, index.gene_windows)
+    bases = _on_wanted_strands(bases_by_strand, wanted, index, gene_parts)
 
     junction, gene, keys = owners.assign(counter.junctions >> 1, index)
     distinct, support = sum_by_key(keys, counter.junction_reads[junction])
@@ -118,10 +123,24 @@ def _tally(job: FileJob, counter: ReadCounter, layout: int, context: TallyContex
         counter.totals[KEPT] - one_way.sum() - both_ways,
         one_way[~wanted].sum(),
         one_way[wanted].sum() + both_ways,
-        *(counter.totals[ALIGNED_BASES], sense, antisense, firm, known),
+        *counter.totals[ALIGNED_BASES:FRAGMENTS],
+        *(sense, antisense, firm, known),
         STRANDEDNESS.index(strandedness),
     ]
-    return {"summary": np.array(summary), **_segments(np.asarray(counts), keys, reads, index)}
+    tally = {"summary": np.array(summary), "fragments": counter.totals[FRAGMENTS:]}
+    for segment, start in enumerate(range(0, len(bases), SEGMENT)):
+        own = bases[start : start + SEGMENT]
+        tally[f"bases{segment}"] = own.astype(np.int32) if own.max() < 2**31 else own
+    return {**tally, **_segments(counts, keys, reads, index)}
+
+
+def _on_wanted_strands(
+    by_strand: np.ndarray, wanted: np.ndarray, index: GeneIndex, gene_rows: np.ndarray
+) -> np.ndarray:
+    """Sense, antisense or their sum. A gene of unknown strand always gets the sum."""
+    takes_both = np.repeat((index.gene_strands == UNSTRANDED) | wanted.all(), np.diff(gene_rows))
+    side = int(wanted.argmax())
+    return by_strand[:, side] + by_strand[:, 1 - side] * takes_both
 
 
 def _segments(counts: np.ndarray, keys: np.ndarray, reads: np.ndarray, index: GeneIndex) -> Part:

@@ -1,4 +1,4 @@
-"""Counting aligned blocks in windows. Reads may come in any order; sorted ones go fastest."""
+"""Counting aligned blocks in genes. Reads may come in any order; sorted ones go fastest."""
 
 import numpy as np
 
@@ -20,6 +20,7 @@ def first_above(values: np.ndarray, low: int, high: int, value: int) -> int:
 @kernel()
 def count_reads(
     reads: np.ndarray,
+    stops: np.ndarray,
     blocks: np.ndarray,
     whole_span: bool,
     segment_bounds: np.ndarray,
@@ -29,15 +30,19 @@ def count_reads(
     gene_strands: np.ndarray,
     gene_windows: np.ndarray,
     window_ends: np.ndarray,
+    gene_parts: np.ndarray,
+    part_ends: np.ndarray,
     counts: np.ndarray,
     outcomes: np.ndarray,
 ) -> None:
     """Add each read once to `counts[window, antisense]` of each window that it overlaps.
 
+    The windows' rows are followed by those of the parts, which get its bases before its stop.
     `outcomes` counts the reads that met a gene in sense (1), in antisense (2) or both ways (3).
     """
     next_block = segment = 0
-    for read in reads:
+    bases = counts[len(window_ends) :]
+    for number, read in enumerate(reads):
         first_block, next_block = next_block, read >> 1
         start, end = blocks[first_block, 0], blocks[next_block - 1, 1]
         if not segment_bounds[segment] <= start < segment_bounds[segment + 1]:
@@ -60,5 +65,15 @@ def count_reads(
                         counts[first + stop - 1 - slot if strand == MINUS else slot, antisense] += 1
                         outcome |= 3 if strand == UNSTRANDED else 1 << antisense
                         slot += 1
+                part, stop = gene_parts[gene], gene_parts[gene + 1]
+                for block in range(first_block, next_block):
+                    left = max(blocks[block, 0] - origin, 0)
+                    right = min(blocks[block, 1], stops[number]) - origin
+                    part = first_above(part_ends, part, stop, left)
+                    while part < stop and left < right:
+                        reached = min(right, np.int64(part_ends[part]))
+                        bases[part, antisense] += reached - left
+                        left = reached
+                        part += left < right
             current += 1
         outcomes[outcome] += 1

@@ -20,7 +20,7 @@ def read_junctions(
     """They are in an archive for each chunk of windows."""
     frames, counts = [], []
     for chunk in range(start // window_chunk, -(-stop // window_chunk)):
-        arrays = read_archive(cube / GROUP / f"{chunk}.zip")
+        arrays = read_archive(cube / GROUP.name / f"{chunk}.zip")
         own = slice(*np.searchsorted(arrays["window"], [start, stop]))
         arrays["gene_id"] = arrays["gene_ids"][arrays["gene"]]
         frames.append(pd.DataFrame({name: arrays[name][own] for name in COLUMNS}).astype(COLUMNS))

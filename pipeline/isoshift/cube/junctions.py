@@ -1,4 +1,4 @@
-"""The cube's group `junctions`. Its rows are in the order of their genes."""
+"""The cube's group `junctions`."""
 
 from __future__ import annotations
 
@@ -9,29 +9,17 @@ import pandas as pd
 import scipy
 from upath import UPath
 
-from isoshift.cube.arrays import create_array, open_array, read_slice, write_column, write_group
-from isoshift_schemas.cube import JUNCTION_COUNTS, JUNCTION_OFFSETS, JUNCTIONS
+from isoshift.cube.arrays import open_array, read_slice
+from isoshift.cube.groups import Group
+from isoshift_schemas.cube import JUNCTION_COUNTS, JUNCTIONS
 
-GROUP = JUNCTIONS.file_name
+GROUP = Group(JUNCTIONS, JUNCTION_COUNTS, rows_a_chunk=2**14)
 COLUMNS = {"gene_id": str, "start": np.int64, "end": np.int64, "annotated": bool}
-ROWS_A_CHUNK = 2**14
-
-
-def create_counts(cube: UPath, samples: int, junctions: int, chunk: int) -> None:
-    coordinates = " ".join(column.name for column in JUNCTIONS.columns)
-    create_array(
-        cube / GROUP / JUNCTION_COUNTS.name,
-        JUNCTION_COUNTS.dtype,
-        {"sample": samples, "junction": junctions},
-        chunk,
-        coordinates=coordinates,
-        description=JUNCTION_COUNTS.meaning,
-    )
 
 
 def write_counts(cube: UPath, start: int, counts: scipy.sparse.csc_array) -> None:
     """A chunk at a time, since most of a large study's cells are zero."""
-    array = open_array(cube / GROUP / JUNCTION_COUNTS.name, writing=True)
+    array = open_array(GROUP.values_path(cube), writing=True)
     if (stop := start + counts.shape[1]) > array.shape[1]:
         array.resize((array.shape[0], stop))
     width = array.chunks[1]
@@ -42,27 +30,14 @@ def write_counts(cube: UPath, start: int, counts: scipy.sparse.csc_array) -> Non
 
 def write_rows(cube: UPath, rows: pd.DataFrame, windows: pd.DataFrame, samples: pd.Series) -> None:
     """`rows` has start, end, annotated and `window`: the first window of the junction's gene."""
-    group = cube / GROUP
     genes = windows[["gene_id", "chrom", "strand"]].iloc[rows["window"]].reset_index(drop=True)
-    for name, column in (*genes.items(), *rows[["start", "end"]].items()):
-        write_column(group / str(name), "junction", column, ROWS_A_CHUNK)
-    # As a number it has room for a fill value, and xarray still shows it as true or false.
-    annotated = rows["annotated"].astype(np.int8)
-    write_column(group / "annotated", "junction", annotated, ROWS_A_CHUNK, dtype="bool")
-    offsets = pd.Series(np.searchsorted(rows["window"], np.arange(len(windows) + 1)))
-    write_column(group / JUNCTION_OFFSETS.name, "window_bound", offsets, 16 * ROWS_A_CHUNK)
-    write_column(group / "sample", "sample", samples, len(samples))
-    write_group(group)
+    GROUP.write_rows(cube, rows.assign(**genes), len(windows), samples)
 
 
 def read(cube: UPath, start: int, stop: int) -> tuple[pd.DataFrame, scipy.sparse.csc_array]:
-    def column(name: str, first: int, last: int) -> np.ndarray:
-        return read_slice(open_array(cube / GROUP / name), cube / GROUP / name, first, last)
-
-    offsets = column(JUNCTION_OFFSETS.name, start, stop + 1)
-    first, last = (int(offsets[0]), int(offsets[-1])) if len(offsets) else (0, 0)
-    frame = pd.DataFrame({name: column(name, first, last).tolist() for name in COLUMNS})
-    array = open_array(path := cube / GROUP / JUNCTION_COUNTS.name)
+    first, last = GROUP.rows_of(cube, start, stop)
+    frame = pd.DataFrame({name: GROUP.read(cube, name, first, last).tolist() for name in COLUMNS})
+    array = open_array(path := GROUP.values_path(cube))
     bounds = [first, *range(first - first % array.chunks[1], last, array.chunks[1])[1:], last]
     pieces = [_sparse(read_slice(array, path, *pair)) for pair in pairwise(bounds)]
     return frame.astype(COLUMNS), scipy.sparse.hstack(pieces, format="csc")

@@ -16,7 +16,7 @@ import pyarrow.parquet
 import scipy
 from upath import UPath
 
-from isoshift.cube import format1, junctions, sources
+from isoshift.cube import format1, junctions, parts, sources
 from isoshift.cube.archives import damaged
 from isoshift.cube.arrays import METADATA, open_array, read_slice, store_at
 from isoshift.cube.writer import (
@@ -31,7 +31,7 @@ from isoshift.cube.writer import (
 from isoshift_cluster.digests import digest
 from isoshift_cluster.runs import owning
 from isoshift_cluster.storage import Location, locate, read_json, remove_tree
-from isoshift_schemas.cube import COUNTS, FORMAT_VERSION
+from isoshift_schemas.cube import COUNTS, FORMAT_VERSION, RowsAre
 from isoshift_schemas.errors import IsoshiftError
 
 if TYPE_CHECKING:
@@ -60,6 +60,16 @@ class Cube:
     @property
     def has_junctions(self) -> bool:
         return self.attributes["has_junctions"]
+
+    @property
+    def has_parts(self) -> bool:
+        return self.attributes.get("has_parts", False)
+
+    @property
+    def rows_are(self) -> RowsAre:
+        if recorded := self.attributes.get("rows_are"):
+            return recorded
+        return "features" if (self.windows["kind"] == "feature").any() else "windows"
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -153,7 +163,7 @@ def read_junctions(
 ) -> tuple[pd.DataFrame, scipy.sparse.csc_array]:
     """The junctions of the genes that begin in start:stop, and their (sample, junction) counts."""
     path = locate(location)
-    if (path / junctions.GROUP / METADATA).exists():
+    if (path / junctions.GROUP.name / METADATA).exists():
         return junctions.read(path, start, stop)
     cube, counts = open_cube(path), open_array(path / COUNTS.name)
     samples, stop = counts.shape[0], min(stop, counts.shape[1])
@@ -162,7 +172,15 @@ def read_junctions(
         return none, scipy.sparse.csc_array((samples, 0), dtype=COUNTS.dtype)
     if cube.attributes["format_version"] == 1:
         return format1.read_junctions(path, start, stop, samples, counts.chunks[1])
-    raise damaged(path / junctions.GROUP / METADATA)
+    raise damaged(path / junctions.GROUP.name / METADATA)
+
+
+def read_parts(location: Location, start: int, stop: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """The parts of the genes that begin in start:stop, and their (sample, part) aligned bases."""
+    path = locate(location)
+    if not (path / parts.GROUP.name / METADATA).exists() and not open_cube(path).has_parts:
+        raise IsoshiftError(f"{path}: holds no parts; make it with isoshift count")
+    return parts.read(path, start, stop)
 
 
 def write_cube(
@@ -172,6 +190,7 @@ def write_cube(
     blocks: Iterable[CubeBlock],
     provenance: dict[str, Any],
     exons: pd.DataFrame | None = None,
+    rows_are: RowsAre | None = None,
 ) -> None:
     """Write a cube from consecutive blocks, holding one at a time."""
     writer = CubeWriter(locate(location), len(samples), len(windows))
@@ -197,7 +216,7 @@ def write_cube(
                 window = first_windows[block.junctions["gene_id"]].to_numpy()
                 order = np.argsort(window, kind="stable")
                 reads = scipy.sparse.csc_array(block.junction_counts)[:, order]
-                junctions.create_counts(writer.path, writer.samples, 0, writer.junction_chunk)
+                junctions.GROUP.create_values(writer.path, writer.samples, 0, writer.junction_chunk)
                 junctions.write_counts(writer.path, sum(map(len, rows)), reads)
                 rows.append(block.junctions.assign(window=window).iloc[order])
                 hasher.update(digest(rows[-1], reads.data, reads.indices, reads.indptr).encode())
@@ -211,7 +230,8 @@ def write_cube(
             samples,
             exons,
             pd.concat(rows, ignore_index=True) if rows else None,
-            identity=digest(windows, samples, exons, hasher.hexdigest()),
+            identity=digest(windows, samples, exons, rows_are, hasher.hexdigest()),
+            rows_are=rows_are,
             provenance=provenance,
             request=None,
         )

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from isoshift.cube import junctions
+from isoshift.cube import junctions, parts
 from isoshift.cube.arrays import METADATA, create_array, open_array, write_column, write_group
 from isoshift.cube.labels import window_names
 from isoshift_cluster.ownership import require_replaceable
@@ -23,7 +23,7 @@ from isoshift_schemas.cube import COUNTS, FORMAT_VERSION, PROPORTION, WINDOWS
 
 MARKER = ".isoshift-cube"
 """Says that the folder is ours, and lists what a rewrite may remove."""
-FOLDERS = (COUNTS.name, PROPORTION.name, junctions.GROUP, "tables", "window")
+FOLDERS = (COUNTS.name, PROPORTION.name, junctions.GROUP.name, parts.GROUP.name, "tables", "window")
 WINDOW_COLUMNS = [column.name for column in WINDOWS.columns]
 CELLS_A_CHUNK, LABELS_A_CHUNK = 2**20, 2**18
 
@@ -82,6 +82,7 @@ class CubeWriter:
     path: UPath
     samples: int
     windows: int
+    parts: int = 0
 
     @property
     def junction_chunk(self) -> int:
@@ -90,6 +91,10 @@ class CubeWriter:
     @property
     def window_chunk(self) -> int:
         return min(self.junction_chunk, self.windows)
+
+    @property
+    def part_chunk(self) -> int:
+        return min(self.junction_chunk, self.parts)
 
     def begin(self, sample_columns: list[str], request: str | None = None) -> str:
         """Clear what was there, unless it is an unfinished build of the same request.
@@ -114,6 +119,8 @@ class CubeWriter:
             attributes = {"coordinates": coordinates, "description": variable.meaning}
             path = self.path / variable.name
             create_array(path, variable.dtype, sizes, self.window_chunk, **attributes)
+        if self.parts:
+            parts.GROUP.create_values(self.path, self.samples, self.parts, self.part_chunk)
         build = uuid.uuid4().hex
         marker = {"request": request, "build": build, "folders": folders}
         commit(self.path / MARKER, json.dumps(marker).encode())
@@ -131,9 +138,10 @@ class CubeWriter:
         samples: pd.DataFrame,
         exons: pd.DataFrame | None,
         junction_rows: pd.DataFrame | None,
+        part_rows: pd.DataFrame | None = None,
         **attributes: Any,
     ) -> None:
-        """After `write` and `write_coordinate`. `attributes`: identity, provenance and request."""
+        """After `write` and `write_coordinate`. `attributes` are those that `Cube` reads."""
         tables = {"windows": typed(windows), "samples": samples, "exons": exons}
         with ThreadPoolExecutor() as pool:
             list(pool.map(self._write_table, tables, tables.values()))
@@ -141,12 +149,15 @@ class CubeWriter:
             write_column(self.path / name, "sample", samples[name], LABELS_A_CHUNK)
         if junction_rows is not None:
             junctions.write_rows(self.path, junction_rows, windows, samples["sample"])
+        if part_rows is not None:
+            parts.GROUP.write_rows(self.path, part_rows, len(windows), samples["sample"])
         folders = [*FOLDERS, *WINDOW_COLUMNS, *samples]
         for folder in folders:
             remove_partial_files(self.path / folder, within=True)
         attributes |= {
             "format_version": FORMAT_VERSION,
             "has_junctions": junction_rows is not None,
+            "has_parts": part_rows is not None,
             "has_exons": exons is not None,
             "stored_bytes": stored_bytes(self.path, folders),
         }
