@@ -8,7 +8,7 @@ from isoshift.api.parameters import COUNTING, TESTING, Names, Numbers, warming, 
 from isoshift.compare.options import CallOptions, CompareOptions, EnrichOptions, SweepOptions
 from isoshift.counting.options import CountOptions
 from isoshift.options import ComputeOptions
-from isoshift.usage.options import DesignOptions
+from isoshift.usage.options import DesignOptions, GroupOptions
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from isoshift_cluster.storage import Location, Locations
 
 
-@with_options(CallOptions, CompareOptions, DesignOptions, ComputeOptions)
+@with_options(CallOptions, CompareOptions, GroupOptions, ComputeOptions)
 def compare(
     sources: Sources,
     out: Location,
@@ -32,11 +32,11 @@ def compare(
     call_by: str = CallOptions.call_by,
     background_size: int | None = CompareOptions.background_size,
     dispersion: float | None = CompareOptions.dispersion,
-    group: str = DesignOptions.group,
-    contrast: Names = DesignOptions.contrast,
-    merge: Names = DesignOptions.merge,
-    covariates: Names = DesignOptions.covariates,
-    block: str | None = DesignOptions.block,
+    group: str = GroupOptions.group,
+    contrast: Names = GroupOptions.contrast,
+    merge: Names = GroupOptions.merge,
+    covariates: Names = GroupOptions.covariates,
+    block: str | None = GroupOptions.block,
     workers: int | None = ComputeOptions.workers,
     cluster: str | None = ComputeOptions.cluster,
     seed: int = ComputeOptions.seed,
@@ -115,6 +115,8 @@ def sweep(
     merge: Names = DesignOptions.merge,
     covariates: Names = DesignOptions.covariates,
     block: str | None = DesignOptions.block,
+    design: str | None = DesignOptions.design,
+    term: str | None = DesignOptions.term,
     strandedness: str = CountOptions.strandedness,
     multimappers: bool = CountOptions.multimappers,
     unique_mapq: int = CountOptions.unique_mapq,

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from upath import UPath
 
-from isoshift.api.studies import plan_protocol, run_protocol
+from isoshift.api.studies import plan_protocol, refuse_unpublished, run_protocol
 from isoshift.compare.options import SweepOptions
 from isoshift.counting.execution import count_layouts
 from isoshift.counting.options import CountOptions, WindowOptions
@@ -26,7 +26,6 @@ from isoshift.usage.classifiers import SCAN
 from isoshift.usage.design import make_design
 from isoshift.usage.options import DEFAULT, PUBLISHED, DesignOptions, ModelOptions
 from isoshift.usage.plan import SCAN_SECONDS_A_WINDOW
-from isoshift.usage.published.protocol import refuse_unsuitable
 from isoshift_cluster.client import connect
 from isoshift_cluster.digests import digest
 from isoshift_cluster.runs import owning
@@ -49,7 +48,7 @@ def sweep_layouts(
     sheet, folder = read_sample_sheet(samples), locate(out)
     design, tests = make_design(sheet, design_options), _tests(sweeping)
     if PUBLISHED in tests:
-        refuse_unsuitable(design, tests[PUBLISHED].models, f"or sweep with --models {SCAN}")
+        refuse_unpublished(design, tests[PUBLISHED], f"or sweep with --models {SCAN}")
     ResultsFolder(folder, "sweep", (SWEEP.file_name,)).check()
     if len(sweeping.windows_per_region) * len(sweeping.flank) > MOST_LAYOUTS:
         raise IsoshiftError(f"over {MOST_LAYOUTS} layouts, the limit; sweep fewer settings")

@@ -11,7 +11,7 @@ from isoshift.cube.store import Cube, cube_of_dataset, open_cube
 from isoshift.inputs.sample_sheet import SampleSheet, SheetSource, read_sample_sheet
 from isoshift.options import ComputeOptions, Options
 from isoshift.report.writing import write_report
-from isoshift.usage.design import Design, make_design
+from isoshift.usage.design import GROUPS, Design, make_design
 from isoshift.usage.estimate import testing_steps
 from isoshift.usage.groups import by_contrast
 from isoshift.usage.options import PUBLISHED, DesignOptions, ModelOptions
@@ -21,6 +21,7 @@ from isoshift_cluster.client import connect
 from isoshift_cluster.estimates import StepEstimate, announce
 from isoshift_cluster.runs import owning
 from isoshift_cluster.storage import Location, is_location, locate
+from isoshift_schemas.errors import IsoshiftError
 
 
 class Study:
@@ -35,9 +36,7 @@ class Study:
             design = make_design(self.sheet, options)
             self.contrasts[self.folder / name] = options, design
             if self.models.protocol == PUBLISHED:
-                from isoshift.usage.published.protocol import refuse_unsuitable
-
-                refuse_unsuitable(design, self.models.models)
+                refuse_unpublished(design, self.models, "or use the default protocol")
 
     def test(self, source: Any) -> pd.DataFrame:
         samples = self.sheet.samples["sample"].tolist()
@@ -87,6 +86,20 @@ class Study:
             return tables[0]
         named = pd.concat(tables, keys=[out.name for out in self.contrasts], names=["contrast"])
         return named.reset_index(0).reset_index(drop=True)
+
+
+def refuse_unpublished(design: Design, options: ModelOptions, instead: str) -> None:
+    """Refuse what the published protocol cannot do."""
+    from isoshift.usage.published.protocol import refuse_unsuitable
+
+    if design.kind != GROUPS:
+        raise IsoshiftError(
+            f"the published protocol compares groups, not the {design.kind} {design.term}; "
+            f"test a column of groups, {instead}"
+        )
+    if options.min_change:
+        raise IsoshiftError(f"the published protocol has no --min-change; drop it, {instead}")
+    refuse_unsuitable(design, options.models, instead)
 
 
 def plan_protocol(cube: Cube, design: Design, options: ModelOptions, seed: int) -> UsagePlan:

@@ -29,11 +29,15 @@ def run(
     merge: Names = DesignOptions.merge,
     covariates: Names = DesignOptions.covariates,
     block: str | None = DesignOptions.block,
+    design: str | None = DesignOptions.design,
+    term: str | None = DesignOptions.term,
     models: Names = ModelOptions.models,
     protocol: str = ModelOptions.protocol,
     screen: float = ModelOptions.screen,
     permutations: int = ModelOptions.permutations,
     remove_artefacts: bool = ModelOptions.remove_artefacts,
+    min_change: float = ModelOptions.min_change,
+    genes: Location | Names = ModelOptions.genes,
     fdr: float = ModelOptions.fdr,
     windows_per_region: int = WindowOptions.windows_per_region,
     flank: int = WindowOptions.flank,
@@ -58,7 +62,7 @@ def run(
         The same as `test`.
 
     Args:
-        samples: Sample sheet with the columns sample, group and bam.
+        samples: Sample sheet with the columns sample, bam, and group or those of the design.
         annotation: Genes, as GTF or GFF3, gzipped or not.
         out: The folder for the results.
     """
@@ -79,11 +83,15 @@ def test(
     merge: Names = DesignOptions.merge,
     covariates: Names = DesignOptions.covariates,
     block: str | None = DesignOptions.block,
+    design: str | None = DesignOptions.design,
+    term: str | None = DesignOptions.term,
     models: Names = ModelOptions.models,
     protocol: str = ModelOptions.protocol,
     screen: float = ModelOptions.screen,
     permutations: int = ModelOptions.permutations,
     remove_artefacts: bool = ModelOptions.remove_artefacts,
+    min_change: float = ModelOptions.min_change,
+    genes: Location | Names = ModelOptions.genes,
     fdr: float = ModelOptions.fdr,
     workers: int | None = ComputeOptions.workers,
     cluster: str | None = ComputeOptions.cluster,
@@ -100,7 +108,7 @@ def test(
 
     Args:
         cube: The cube's path, or the Dataset that `count` or `import_` returned.
-        samples: Sample sheet with the columns sample and group.
+        samples: Sample sheet with the columns sample, and group or those of the design.
         out: The folder for the results.
     """
     with warming(given := dict(locals()), *TESTING, *CLASSIFYING):

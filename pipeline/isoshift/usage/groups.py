@@ -4,25 +4,35 @@ A group's name may hold the very commas and plus signs that these options put be
 they are read against the groups that the sheet has.
 """
 
+import logging
 import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from isoshift.inputs.cells import MISSING
+from isoshift.inputs.cells import MISSING, parse_numbers
 from isoshift.inputs.sample_sheet import SampleSheet
 from isoshift.results.tables import file_stem
+from isoshift.usage.formula import Term, Variable, read_terms, spell
 from isoshift.usage.options import DesignOptions
 from isoshift_schemas.errors import IsoshiftError
 
+log = logging.getLogger("isoshift")
+
 MAX_GROUPS = 50
+MAX_CODED_LEVELS = 12
+"""More distinct numbers than this are never taken for labels unasked."""
 
 
 def by_contrast(sheet: SampleSheet, options: DesignOptions) -> dict[str, DesignOptions]:
     """The options of each contrast, by the folder of its results. A lone one needs no folder."""
-    contrasts = _contrasts(options.contrast, _merged_groups(sheet, options), sheet)
+    variable = grouping_variable(sheet, options, read_terms(sheet, options)[0])
+    if variable is None:
+        return {"": options}
+    contrasts = _contrasts(options.contrast, _merged_groups(sheet, options, variable), sheet)
     if len(contrasts) < 2:
         return {"": replace(options, contrast=contrasts[0] if contrasts else ())}
     folders = [file_stem("_vs_".join(reversed(names))) for names in contrasts]
@@ -34,9 +44,34 @@ def by_contrast(sheet: SampleSheet, options: DesignOptions) -> dict[str, DesignO
     }
 
 
-def compared_groups(sheet: SampleSheet, options: DesignOptions) -> tuple[pd.Series, list[str]]:
+def grouping_variable(sheet: SampleSheet, options: DesignOptions, tested: Term) -> Variable | None:
+    """The tested term's variable, if the term is one column of categories."""
+    [variable, *more] = tested
+    is_named_group = variable.flag == "--group"
+    if is_named_group or not (more or is_quantity(variable, sheet.column(variable.column))):
+        return variable
+    if options.contrast or options.merge:
+        remedy = "edit the sheet instead" if more else f"test C({Variable(variable.column)})"
+        raise IsoshiftError(
+            f"--contrast and --merge choose among one column's groups, and {spell(tested)} is "
+            f"{'an interaction' if more else 'numeric'}; leave them out, or {remedy}"
+        )
+    return None
+
+
+def is_quantity(variable: Variable, column: pd.Series) -> bool:
+    """Whether the column is meant as numbers, although some cells may be unreadable."""
+    if variable.transforms:
+        return not variable.is_marked_categorical
+    has_only_digits = column.str.fullmatch(r"[-+]?[\d.,]+").to_numpy(bool)
+    return bool((has_only_digits | np.isfinite(parse_numbers(column)[0])).mean() > 0.5)
+
+
+def compared_groups(
+    sheet: SampleSheet, options: DesignOptions, variable: Variable
+) -> tuple[pd.Series, list[str]]:
     """The group of each line that takes part, and the groups in order."""
-    groups = _merged_groups(sheet, options)
+    groups = _merged_groups(sheet, options, variable)
     contrasts = _contrasts(options.contrast, groups, sheet)
     if len(contrasts) > 1:
         raise IsoshiftError("only run and test take several contrasts; give --contrast once")
@@ -49,13 +84,15 @@ def compared_groups(sheet: SampleSheet, options: DesignOptions) -> tuple[pd.Seri
         )
     if groups.nunique() < 2:
         raise IsoshiftError(
-            f"{sheet.name}: only one group ({groups.iloc[0]}) in column {options.group!r}; "
+            f"{sheet.name}: only one group ({groups.iloc[0]}) in column {variable.column!r}; "
             "a test needs two or more"
         )
+    if variable.flag == "--group" and not contrasts and groups.nunique() > 2:
+        _question_numbers(sheet, variable, groups)
     if groups.nunique() > MAX_GROUPS:
         raise IsoshiftError(
-            f"{sheet.name}: column {options.group!r} has {groups.nunique()} groups, over the "
-            f"limit of {MAX_GROUPS}; name another with --group, or choose some with --contrast"
+            f"{sheet.name}: column {variable.column!r} has {groups.nunique()} groups, over the "
+            f"limit of {MAX_GROUPS}; test another column, or choose some with --contrast"
         )
     return groups, list(contrasts[0]) if contrasts else sorted(set(groups))
 
@@ -80,13 +117,29 @@ def labels(sheet: SampleSheet, name: str, lines: pd.Index) -> pd.Series:
     return column
 
 
+def _question_numbers(sheet: SampleSheet, variable: Variable, groups: pd.Series) -> None:
+    """Numbers stay groups only if they are few and each has replicates."""
+    if not is_quantity(variable, groups):
+        return
+    sizes, trend = groups.value_counts(), f'--design "~ {variable}"'
+    if len(sizes) > MAX_CODED_LEVELS or sizes.min() < 2:
+        raise IsoshiftError(
+            f"{sheet.name}: column {variable.column!r} holds {len(sizes)} different numbers; give "
+            f'{trend} for a trend, or --design "~ C({variable})" for a group of each'
+        )
+    log.warning(
+        "the %d numbers in column %r are taken as groups in no order; for a trend, give %s",
+        *(len(sizes), variable.column, trend),
+    )
+
+
 def _spelling_key(label: str) -> str:
     letters = unicodedata.normalize("NFKC", label).casefold()
     return "".join(filter(str.isprintable, letters)).replace(" ", "").rstrip(".")
 
 
-def _merged_groups(sheet: SampleSheet, options: DesignOptions) -> pd.Series:
-    groups = labels(sheet, options.group, sheet.samples.index)
+def _merged_groups(sheet: SampleSheet, options: DesignOptions, variable: Variable) -> pd.Series:
+    groups = labels(sheet, variable.column, sheet.samples.index)
     for text in map(_as_in_sheet, options.merge):
         is_one_rule = _readings(text.partition("=")[2], "+", set(groups))
         for rule in [text] if is_one_rule else re.split(r",(?=[^,=]*=)", text):

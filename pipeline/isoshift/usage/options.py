@@ -1,9 +1,11 @@
 """What to compare, and with which models."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from isoshift.options import Options, option
 from isoshift.usage.classifiers import CLASSIFIERS, SCAN
+from isoshift_schemas.errors import IsoshiftError
 
 DEFAULT, PUBLISHED = "default", "published"
 USUAL_MODELS = {
@@ -13,7 +15,9 @@ USUAL_MODELS = {
 
 
 @dataclass(frozen=True)
-class DesignOptions(Options):
+class GroupOptions(Options):
+    """All that a command needs if it can only compare groups."""
+
     group: str = option("group", "The sheet's column that holds the groups.", metavar="COLUMN")
     contrast: tuple[str, ...] = option(
         (),
@@ -28,6 +32,28 @@ class DesignOptions(Options):
     block: str | None = option(
         None, "Column of subjects or batches within which to compare.", metavar="COLUMN"
     )
+
+
+@dataclass(frozen=True)
+class DesignOptions(GroupOptions):
+    design: str | None = option(
+        None,
+        "A formula of the sheet's columns, such as '~ batch + genotype * treatment'.",
+        metavar="FORMULA",
+    )
+    term: str | None = option(
+        None, "The term of the formula to test.  [default: its last]", metavar="TERM"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.design is None and self.term is not None:
+            raise IsoshiftError(f"--term needs a formula; add one, as in --design '~ {self.term}'")
+        if self.design is not None and self.group != GroupOptions.group:
+            raise IsoshiftError(
+                f"--group and --design both say what to test; put {self.group} in the formula, "
+                "and name it with --term"
+            )
 
 
 @dataclass(frozen=True)
@@ -54,11 +80,24 @@ class ModelOptions(Options):
         10, "Label permutations a gene for the classifiers.", metavar="N", least=1, most=10_000
     )
     remove_artefacts: bool = option(
-        True, "Keep each library's 3' bias and intronic and flanking background out of the calls."
+        True,
+        "Keep changes that most genes share, such as 3' bias or more intronic reads, out of the "
+        "calls.",
+    )
+    min_change: float = option(
+        0.0, "Test that a share changes by more than this.", metavar="SHARE", least=0, most=1
+    )
+    genes: tuple[str, ...] = option(
+        (),
+        "Test only these genes: a file that lists them, or ids or names with commas.",
+        metavar="LIST",
+        split=False,
     )
     fdr: float = option(0.05, "Call genes with a q-value under this.", metavar="Q", least=0, most=1)
 
     def __post_init__(self) -> None:
+        if self.genes is not None and not isinstance(self.genes, Iterable):
+            object.__setattr__(self, "genes", str(self.genes))  # A path.
         super().__post_init__()
         chosen = self.models or USUAL_MODELS[self.protocol]
         ordered = tuple(name for name in (SCAN, *CLASSIFIERS) if name in chosen)
