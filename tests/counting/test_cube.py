@@ -8,7 +8,14 @@ from scipy import sparse
 
 from isoshift import IsoshiftError
 from isoshift.counting.layout import make_windows
-from isoshift.cube.store import CubeBlock, open_cube, read_counts, read_junctions, write_cube
+from isoshift.cube.store import (
+    CubeBlock,
+    open_cube,
+    read_counts,
+    read_junctions,
+    read_parts,
+    write_cube,
+)
 from isoshift.cube.writer import CubeWriter
 
 SAMPLES = pd.DataFrame({"sample": ["001", "NA"], "read_length": [75.0, np.nan]})
@@ -56,6 +63,13 @@ def test_xarray_opens_the_junctions(made):
     for name in ("gene_id", "chrom", "strand"):
         assert view[name].values.tolist() == genes[name].tolist()
     assert view["annotated"].dtype == bool and view["annotated"].values.all()
+
+
+def test_a_cube_that_was_not_counted_has_windows_and_no_parts(made):
+    cube = open_cube(made[0])
+    assert (cube.rows_are, cube.has_parts) == ("windows", False)
+    with pytest.raises(IsoshiftError, match="holds no parts"):
+        read_parts(made[0], 0, 1)
 
 
 def test_identity_follows_the_content(made):

@@ -5,8 +5,8 @@ import xarray
 
 import isoshift
 from isoshift import IsoshiftError
-from isoshift.counting import assembly, execution, regions, tallies
-from isoshift.cube.store import open_cube, read_counts
+from isoshift.counting import assembly, execution, plan, regions, tallies
+from isoshift.cube.store import open_cube, read_counts, read_parts
 from isoshift.cube.writer import CubeWriter
 from tests.counting.studies import sheet, stored_junctions
 
@@ -31,6 +31,7 @@ def assert_as_if_fresh(cube, samples, study, **options):
     expected = isoshift.count(samples, study.gtf, fresh, **options)
     xarray.testing.assert_equal(xarray.open_zarr(cube), expected)
     assert stored_junctions(cube, -1) == stored_junctions(fresh, -1)
+    xarray.testing.assert_equal(*(xarray.open_zarr(own, group="parts") for own in (cube, fresh)))
 
 
 def test_only_new_and_replaced_files_are_counted(study, tmp_path, counted):
@@ -49,6 +50,8 @@ def test_tasks_of_any_size_write_the_same_cube(study, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(CubeWriter, "junction_chunk", 7)
         patch.setattr(assembly, "CELLS_A_STRIPE", 45)
+        patch.setattr(assembly, "SEGMENT", 50)
+        patch.setattr(tallies, "SEGMENT", 50)
         isoshift.count(sheet(**study.bams), study.gtf, tmp_path / "cube.zarr")
     steps = isoshift.status(tmp_path / "cube.zarr").set_index("step")["tasks"]
     assert steps[["writing the cube", "writing junctions"]].min() > 1
@@ -68,6 +71,15 @@ def test_changed_options_are_never_mixed_with_old_counts(study, tmp_path, option
     isoshift.count(samples, study.gtf, cube)
     isoshift.count(samples, study.gtf, cube, **options)
     assert_as_if_fresh(cube, samples, study, **options)
+
+
+def test_tallies_with_less_content_are_not_reused(study, tmp_path, counted, monkeypatch):
+    cube, samples = tmp_path / "cube.zarr", sheet(a=study.bams["a"])
+    with monkeypatch.context() as patch:
+        patch.setattr(plan, "TALLY_VERSION", 1)
+        isoshift.count(samples, study.gtf, cube)
+    isoshift.count(samples, study.gtf, cube)
+    assert counted == ["a.bam", "a.bam"]
 
 
 @pytest.mark.parametrize("smallest_region", [10_000, 2**26])
@@ -111,13 +123,14 @@ def test_a_stop_while_rewriting_never_looks_finished(study, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize("harm", ["lose", "flip"])
-def test_a_damaged_chunk_is_mended_without_counting(study, tmp_path, counted, harm):
+@pytest.mark.parametrize("name", ["counts/c.0.0", "parts/bases/c.0.0", "parts/masked/c.0"])
+def test_a_damaged_chunk_is_mended_without_counting(study, tmp_path, counted, harm, name):
     cube, samples = tmp_path / "cube.zarr", sheet(a=study.bams["a"])
     isoshift.count(samples, study.gtf, cube)
-    chunk = cube / "counts" / "c.0.0"
+    chunk = cube / name
     chunk.unlink() if harm == "lose" else chunk.write_bytes(chunk.read_bytes()[::-1])
-    with pytest.raises(IsoshiftError, match="missing or damaged") as error:
-        read_counts(cube, 0, 1)
+    with pytest.raises(IsoshiftError, match=f"{name}: .*missing or damaged") as error:
+        read_counts(cube, 0, 1), read_parts(cube, 0, 1)
     assert "delete it" in str(error.value)
     chunk.unlink(missing_ok=True)
     isoshift.count(samples, study.gtf, cube)

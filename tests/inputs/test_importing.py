@@ -328,6 +328,30 @@ def test_a_switch_is_called_though_a_nested_gene_changes(imported, tmp_path, tab
     assert genes.loc[genes["q_value"] < 0.05, "gene_name"].tolist() == ["nHOST"]
 
 
+@pytest.mark.parametrize("tables", [tools.star(), tools.leafcutter(), tools.rmats()])
+def test_rows_of_nested_genes_keep_their_places(imported, tables):
+    table = imported(tables, annotation=GTF)
+    assert {"nHOST", "nNESTED"} <= set(table["gene_name"]) and (table["start"] > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("tables", "expected"),
+    [
+        (tools.star(), "junctions"),
+        (tools.leafcutter(), "junctions"),
+        (tools.rmats(), "events"),
+        (tools.rsem(), "transcripts"),
+        ({"a.txt": "g:E001\t5\ng:J002\t7\n"}, "parts"),
+        ({"a.csv": "gene_id,feature_id,chrom,start,end,a\ng,x,1,5,9,3\n"}, "parts"),
+        ({"a.csv": "gene_id,feature_id,a\ng,exon1_win1,3\n"}, "windows"),
+        ({"a.csv": "gene_id,feature_id,a\ng,x,3\n"}, "features"),
+    ],
+)
+def test_the_cube_says_what_its_rows_are(imported, tmp_path, tables, expected):
+    imported(tables)
+    assert open_cube(tmp_path / "cube.zarr").rows_are == expected
+
+
 def test_real_rmats_and_transcript_tables(real_data, tmp_path):
     cube = isoshift.import_(real_data / "usage/mouse_rtpcr/SE.MATS.JCEC.txt.gz", tmp_path / "a")
     skipping = cube["counts"].sel(window="Dync1i2:SE_10012_skipping")

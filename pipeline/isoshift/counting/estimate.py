@@ -16,7 +16,7 @@ from isoshift_cluster.storage import Location, locate
 
 SECONDS_A_DECODED_BYTE = 6e-8
 SECONDS_A_TASK, SECONDS_A_CELL = 0.01, 6e-8
-WORKER_BYTES_A_WINDOW, CLIENT_BYTES_A_WINDOW, STRIPE_BYTES_A_CELL = 100, 450, 30
+WORKER_BYTES_A_ROW, CLIENT_BYTES_A_ROW, STRIPE_BYTES_A_CELL = 70, 250, 20
 TALLY_BYTES_A_CELL, REGION_BYTES_A_CELL, CUBE_BYTES_A_CELL = 2, 8, 4
 
 
@@ -36,10 +36,11 @@ def counting_steps(
     (own,) = plan.layouts
     writer = CubeWriter(own.cube, len(own.sources.samples), len(own.windows), len(own.parts.ends))
     cube = _PlannedCube(writer.path, {"identity": "", "has_junctions": True}, plan)
-    return [_reading(plan, writer.windows), _assembling(writer)], cube
+    return [_reading(plan, writer.windows + writer.parts), _assembling(writer)], cube
 
 
-def _reading(plan: CountPlan, windows: int) -> StepEstimate:
+def _reading(plan: CountPlan, rows: int) -> StepEstimate:
+    """`rows` are the windows and the parts."""
     pending, saved = plan.pending_jobs(), plan.layouts[0].work.finished()
     tasks, seconds, regions = len(pending), 0.0, 0
     for key, job in pending.items():
@@ -51,21 +52,22 @@ def _reading(plan: CountPlan, windows: int) -> StepEstimate:
     return StepEstimate(
         "counting",
         tasks,
-        seconds + tasks * (SECONDS_A_TASK + windows * SECONDS_A_CELL),
-        windows * WORKER_BYTES_A_WINDOW,
-        windows * CLIENT_BYTES_A_WINDOW,
-        windows * (len(pending) * TALLY_BYTES_A_CELL + regions * REGION_BYTES_A_CELL),
+        seconds + tasks * (SECONDS_A_TASK + rows * SECONDS_A_CELL),
+        rows * WORKER_BYTES_A_ROW,
+        rows * CLIENT_BYTES_A_ROW,
+        rows * (len(pending) * TALLY_BYTES_A_CELL + regions * REGION_BYTES_A_CELL),
     )
 
 
 def _assembling(writer: CubeWriter) -> StepEstimate:
-    tasks, cells = len(stripes(writer)), writer.samples * writer.windows
+    rows = writer.windows + writer.parts
+    tasks, cells = len(stripes(writer)), writer.samples * rows
     return StepEstimate(
         "writing the cube",
         tasks,
         cells * SECONDS_A_CELL + tasks * writer.samples * 1e-3,
         cells / tasks * STRIPE_BYTES_A_CELL,
-        writer.windows * CLIENT_BYTES_A_WINDOW,
+        rows * CLIENT_BYTES_A_ROW,
         cells * CUBE_BYTES_A_CELL,
     )
 

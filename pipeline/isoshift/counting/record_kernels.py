@@ -116,7 +116,7 @@ def _add_crossings(
     data: np.ndarray, cigar: int, operations: int, aligned: int, totals: np.ndarray
 ) -> None:
     """Junctions in the middle of reads are all found, so they show what one position yields."""
-    margin = max(1, min(max(aligned // 3, SURE_ANCHOR), aligned // 2 - 2))
+    margin = max(1, min(max(aligned // 4, SURE_ANCHOR), aligned // 2 - 2))
     before = 0
     for index in range(operations):
         operation = _uint32(data, cigar + 4 * index)
