@@ -14,6 +14,13 @@ FATES = (
     Column("counted", "integer", "Counted in at least one window."),
 )
 
+# Optional, as the tables of version 0.1.0 lack them.
+GEOMETRY = (
+    Column("paired_share", "real", "Share of those reads whose mate is mapped.", optional=True),
+    Column("fragment_length", "real", "Median bases of a pair's fragment.", optional=True),
+    Column("anchor", "real", "Bases the aligner needs on each side of a junction.", optional=True),
+)
+
 READ_FATES = Table(
     "read_fates.tsv",
     "Where each sample's reads went. Each record has the first fate that fits it.",
@@ -22,9 +29,7 @@ READ_FATES = Table(
         Column("strandedness", "text", "unstranded, forward or reverse; inferred or declared."),
         Column("sense_share", "real", "Share of exonic reads whose first mate is in sense."),
         Column("read_length", "real", "Mean aligned bases of a read that passed the filters."),
-        Column("paired_share", "real", "Share of those reads whose mate is mapped too."),
-        Column("fragment_length", "real", "Typical bases of a fragment; empty for single reads."),
-        Column("anchor", "real", "Bases that the aligner needs on each side of a junction."),
+        *GEOMETRY,
         Column("records", "integer", "Records in the sample's files: the sum of the fates."),
         *FATES,
     ),
