@@ -1,0 +1,5 @@
+"""A benchmark whose reads, alignments and gene structures come from other people's tools and data.
+
+`study` makes a study with known changes, `damage` makes groups whose libraries differ, `peers` runs
+other methods and `score` runs isoshift. Start each as `python -m benchmarks.outside.NAME --help`.
+"""
