@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from . import reads
+from .calls import sizes_of
 from .libraries import CASES, Library
 from .programs import for_each
 from .study import write_sheet
@@ -22,7 +23,7 @@ def make_bam(study: Path, model: Path, out: Path, case: str, sample: str) -> Non
 
 
 def make_case(study: Path, model: Path, out: Path, case: str, workers: int) -> None:
-    sizes = [int(sheet.stem.split("_")[1]) for sheet in study.glob("samples_*.tsv")]
+    sizes = sizes_of(study)
     samples = sample_names(max(sizes))
     in_b = {sample for sample in samples if sample.startswith("B")}
     every_fourth = {sample for sample in samples if int(sample[1:]) % 4 == 1}

@@ -72,8 +72,8 @@ def exon_bins(exons: pd.DataFrame) -> pd.DataFrame:
     return table.drop_duplicates().drop_duplicates(["Chr", "Start"], keep=False)
 
 
-def feature_counts(study: Path, annotation: str, suffix: str, gene: str) -> pd.DataFrame:
-    counts, samples = study / "peers" / f"{annotation}.featureCounts", samples_of(study)
+def feature_counts(study: Path, annotation: str, suffix: str = "") -> pd.DataFrame:
+    counts = study / "peers" / f"{annotation}.featureCounts"
     if not counts.exists():
         bins = counts.with_suffix(".saf")
         exon_bins(read_exons(study / f"{annotation}.gtf")).to_csv(bins, sep="\t", index=False)
@@ -81,16 +81,26 @@ def feature_counts(study: Path, annotation: str, suffix: str, gene: str) -> pd.D
             f"featureCounts -F SAF -a {bins} -f -O -J -p --countReadPairs -o {counts} *.bam",
             study / "bam",
         )
-    table = pd.read_csv(f"{counts}{suffix}", sep="\t", comment="#").dropna(subset=gene)
+    table = pd.read_csv(f"{counts}{suffix}", sep="\t", comment="#")
     table = table.rename(columns=lambda name: name.removesuffix(".bam"))
-    table = table.assign(feature_id=[f"{gene}{row}" for row in table.index], gene_id=table[gene])
-    return table[["feature_id", "gene_id", *samples]]
+    return table.assign(feature_id=[f"{row}{suffix}" for row in table.index])
 
 
 def exons(study: Path, annotation: str) -> pd.DataFrame:
-    return feature_counts(study, annotation, "", "Geneid")
+    table = feature_counts(study, annotation).rename(columns={"Geneid": "gene_id"})
+    return table[["feature_id", "gene_id", *samples_of(study)]]
 
 
 def exons_and_junctions(study: Path, annotation: str) -> pd.DataFrame:
-    junctions = feature_counts(study, annotation, ".jcounts", "PrimaryGene")
-    return pd.concat([exons(study, annotation), junctions])
+    """A junction goes to the one gene that has an exon's end at either of its sites.
+
+    featureCounts' own choice, by overlap, gives genes their neighbours' junctions.
+    """
+    junctions = feature_counts(study, annotation, ".jcounts")
+    annotated = read_exons(study / f"{annotation}.gtf")
+    owners = pd.concat(
+        junctions.merge(annotated, left_on=["Site1_chr", site], right_on=["chrom", edge])
+        for site, edge in (("Site1_location", "end"), ("Site2_location", "start"))
+    ).drop_duplicates(["feature_id", "gene_id"])
+    owned = owners.drop_duplicates("feature_id", keep=False)
+    return pd.concat([exons(study, annotation), owned], join="inner")

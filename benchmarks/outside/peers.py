@@ -23,19 +23,21 @@ def in_r(
     annotation: str,
     sheet: Path,
     out: Path,
+    filters: str = "strict medium light",
 ) -> None:
     table = study / "peers" / f"{annotation}.{counts.__name__}.tsv"
     if not table.exists():
         counts(study, annotation).to_csv(table, sep="\t", index=False)
-    shell(f"Rscript {Path(__file__).with_suffix('.R')} {method} {table} {sheet} {out}")
+    shell(f"Rscript {Path(__file__).with_suffix('.R')} {method} {table} {sheet} {out} {filters}")
 
 
+# The slow methods get only one filter. For DRIMSeq, it found most on a development study.
 PEERS = {
-    "salmon_DRIMSeq": partial(in_r, peer_counts.transcripts, "DRIMSeq"),
+    "salmon_DRIMSeq": partial(in_r, peer_counts.transcripts, "DRIMSeq", filters="medium"),
     "salmon_DEXSeq": partial(in_r, peer_counts.transcripts, "DEXSeq"),
     "salmon_diffSplice": partial(in_r, peer_counts.scaled_transcripts, "diffSplice"),
     "exons_junctions_diffSplice": partial(in_r, peer_counts.exons_and_junctions, "diffSplice"),
-    "exons_DEXSeq": partial(in_r, peer_counts.exons, "DEXSeq"),
+    "exons_DEXSeq": partial(in_r, peer_counts.exons, "DEXSeq", filters="medium"),
 }
 
 
@@ -45,7 +47,7 @@ def score(study: Path, peer: str, annotation: str, size: int) -> list[dict]:
     out.parent.mkdir(exist_ok=True)
     if not out.exists():
         PEERS[peer](study, annotation, study / f"samples_{size}.tsv", out)
-    results = pd.read_csv(out, sep="\t").fillna({"setting": ""})
+    results = pd.read_csv(out, sep="\t")
     run = {"study": str(study), "annotation": annotation, "per_group": size, "peer": peer}
     return [
         run | {"setting": setting} | true_and_false(genes, study)
