@@ -23,7 +23,6 @@ from isoshift.simulate.options import SimulationOptions
 from isoshift.simulate.study import make_study
 from isoshift.usage.design import make_design
 from isoshift.usage.fdr import benjamini_hochberg
-from isoshift.usage.genes import part_of
 from isoshift.usage.options import DesignOptions, ModelOptions
 from isoshift.usage.plan import plan_test
 from isoshift.usage.published.models import MODELS
@@ -105,7 +104,7 @@ def fit_within(seconds, model, plans, permutations):
         if time.process_time() - start + cost > seconds:
             break
         for plan, own in zip(plans, fitted, strict=True):
-            task = Fits(part_of(plan.genes, gene, gene + 1), model, range(1 + permutations))
+            task = Fits(plan.genes.part(gene, gene + 1), model, range(1 + permutations))
             part = fit_block(task, Job.of(plan))
             own.append(part.get("accuracy_p_value", np.full(1 + permutations, np.nan)))
     if not fitted[0]:

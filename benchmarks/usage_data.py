@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from isoshift.cube.store import CubeBlock, write_cube
-from isoshift.simulate.counts import count_study
+from isoshift.simulate.counts import as_block, count_study
 from isoshift.simulate.options import SimulationOptions
 from isoshift.simulate.study import make_study
 
@@ -52,7 +52,7 @@ class Dataset:
 
 def simulated(seed, junctions=False, **options):
     study = make_study(SimulationOptions(**options), seed)
-    block = count_study(study)
+    block = as_block(count_study(study))
     block = block if junctions else CubeBlock(block.counts)
     return Dataset(study.windows, block, study.cohort.sheet, study.truth)
 

@@ -15,12 +15,14 @@ PLOT_INDEX = f"{PLOT_FOLDER}/index.json"
 
 class EventKind(StrEnum):
     CASSETTE_EXON = "cassette_exon"
+    EXCLUSIVE_EXONS = "mutually_exclusive_exons"
     INTRON_RETENTION = "intron_retention"
     ALT_DONOR = "alt_donor"
     ALT_ACCEPTOR = "alt_acceptor"
     ALT_FIRST_EXON = "alt_first_exon"
     ALT_LAST_EXON = "alt_last_exon"
     UTR_LENGTH = "utr_length"
+    ISOFORM_SWITCH = "isoform_switch"
     OTHER = "other"
 
 
@@ -31,30 +33,38 @@ class Tie(StrEnum):
     NONE = "none"
 
 
+EVENT_ID = Column("event_id", "text", "From its kind and coordinates, so the same in every study.")
+AGAINST = Column(
+    "against", "text", "In an imported table, the row of the other form.", optional=True
+)
+DESCRIPTION = (
+    GENE_ID,
+    Column("gene_name", "text", "Its name, or its id if it has none."),
+    Column("event", "text", ", ".join(f"`{kind}`" for kind in EventKind) + "."),
+    Column("chrom", "text", "Empty when the table had no coordinates."),
+    Column("start", "integer", "First base of the stretch that only some transcripts have."),
+    Column("end", "integer", "Its last base."),
+    Column("strand", "text", "The gene's."),
+    Column(
+        "exact",
+        "text",
+        "Which bounds are splice sites, and so exact: `both`, `start`, `end` or `neither`.",
+    ),
+    Column("novel", "boolean", "The annotation lacks one of the two forms. Empty if unknown."),
+    Column(
+        "tie",
+        "text",
+        "What ties the stretch to the gene: `spliced_reads`, `annotation` (it is in an exon), "
+        "`adjacent` (its coverage runs on from an exon) or `none`.",
+    ),
+)
+
 EVENTS = Table(
     "events.tsv",
-    "What changed in each called gene. Genes are ordered as in genes.tsv, and a gene's clearest "
-    "event comes first.",
+    "What changed in each called gene. Genes are ordered as in genes.tsv, and a gene's "
+    "headline comes first.",
     (
-        GENE_ID,
-        Column("gene_name", "text", "Its name, or its id if it has none."),
-        Column("event", "text", ", ".join(f"`{kind}`" for kind in EventKind) + "."),
-        Column("chrom", "text", "Empty when the table had no coordinates."),
-        Column("start", "integer", "First base of the stretch that only some transcripts have."),
-        Column("end", "integer", "Its last base."),
-        Column("strand", "text", "The gene's."),
-        Column(
-            "exact",
-            "text",
-            "Which bounds are splice sites, and so exact: `both`, `start`, `end` or `neither`.",
-        ),
-        Column("novel", "boolean", "The annotation lacks one of the two forms. Empty if unknown."),
-        Column(
-            "tie",
-            "text",
-            "What ties the stretch to the gene: `spliced_reads`, `annotation` (it is in an exon), "
-            "`adjacent` (its coverage runs on from an exon) or `none`.",
-        ),
+        *DESCRIPTION,
         Column(
             "interpretation",
             "text",
@@ -63,13 +73,13 @@ EVENTS = Table(
         Column(
             "usage_{group}",
             "real",
-            "How much the group uses the stretch, adjusted for the design and for artefacts.",
+            "The group's PSI, adjusted for the design and for library effects.",
         ),
         Column(
             "measure",
             "text",
             "What usage is. `junctions`: the share of transcripts that have the stretch, against "
-            "reads that splice it out. `coverage`: relative to the gene's exons. `counts`: a share "
+            "reads that splice it out. `coverage`: the same from coverage alone. `counts`: a share "
             "of the gene's counts.",
         ),
         Column("direction", "text", "The two groups that differ most clearly: `YRI > EUR`."),
@@ -82,7 +92,40 @@ EVENTS = Table(
         Column("windows", "text", "The first and last of those windows, as `first..last`."),
         Column("junctions", "text", "The introns of those spliced reads, as `start-end,...`."),
         Column("q_value", "real", "The gene's."),
+        replace(EVENT_ID, optional=True),
+        Column("event_q_value", "real", "Its own, as in catalogue.tsv.", optional=True),
+        AGAINST,
     ),
+)
+
+CATALOGUE = Table(
+    "catalogue.tsv",
+    "Every measurable event of every tested gene, called or not, in the genome's order of genes.",
+    (
+        EVENT_ID,
+        *DESCRIPTION,
+        Column("psi_{group}", "real", "The group's PSI, adjusted as in events.tsv."),
+        Column("comparison", "text", "The two groups that differ most clearly, as `B - A`."),
+        Column("delta_psi", "real", "PSI in the second group, B, less that in the first, A."),
+        Column("delta_psi_low", "real", "Lower end of its 95% confidence interval."),
+        Column("delta_psi_high", "real", "Upper end."),
+        Column("fragments", "real", "Those that show either form, in an average sample."),
+        Column("p_value", "real", "Of this event alone."),
+        Column("q_value", "real", "Holds within the called genes; never below its gene's."),
+    ),
+)
+
+PSI, INCLUSION, EXCLUSION = (
+    Table(
+        name,
+        "A row for each event of catalogue.tsv.",
+        (EVENT_ID, Column("{sample}", "real", meaning)),
+    )
+    for name, meaning in {
+        "psi.parquet": "The sample's PSI, corrected for length and library effects. Empty under 5 fragments.",
+        "inclusion.parquet": "Its independent fragments that show the stretch.",
+        "exclusion.parquet": "Those that show the other form, or the reference of a `coverage` event.",
+    }.items()
 )
 
 PLOT_GENES = Table(

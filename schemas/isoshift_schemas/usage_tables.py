@@ -15,16 +15,18 @@ class Status(StrEnum):
     ONE_WINDOW = "one_window"
     NO_REPLICATES = "no_replicates"
     CONFOUNDED = "confounded"
+    NOT_CHOSEN = "not_chosen"
 
 
 STATUS_MEANINGS = {
     Status.TESTED: "It has a p-value.",
     Status.LOW_COUNTS: "Too few samples have 10 counts in its exons.",
     Status.ONE_GROUP: "Only one group expresses it, so there is no usage to compare.",
-    Status.MASKED: "Its exon windows hold other genes' exons, or mostly reads from elsewhere.",
+    Status.MASKED: "Its exons lie on other genes' exons, and too few spliced reads are its own.",
     Status.ONE_WINDOW: "Fewer than two of its windows have reads.",
     Status.NO_REPLICATES: "No replicates are left to measure variance, so it has an effect only.",
     Status.CONFOUNDED: "Among the samples that express it, blocks or covariates fix the group.",
+    Status.NOT_CHOSEN: "`--genes` does not name it.",
 }
 
 GENE_ID = Column("gene_id", "text", "The gene's id in the annotation or count table.")
@@ -44,19 +46,18 @@ GENES = Table(
         GENE_ID,
         Column("gene_name", "text", "Its name, or its id if it has none."),
         Column("status", "text", "`tested`, or why not."),
-        Column("p_value", "real", "From all the models that ran."),
+        Column("p_value", "real", "The scan's; without it, from all the classifiers that ran."),
         Column("q_value", "real", "The lowest false discovery rate at which the gene is called."),
         TOP_WINDOW,
         Column(
             "effect_size",
             "real",
-            "The top window's `usage` in the highest group less that in the lowest. "
-            "0.2 means that about 20 more transcripts in 100 cover the window.",
+            "The change in PSI of the gene's headline, which is its first event: from 0 to 1.",
         ),
-        Column("log2_fold_change", "real", "The same two values as a ratio."),
-        Column("direction", "text", "Those two groups, as in `YRI > EUR`."),
+        Column("log2_fold_change", "real", "The headline's two PSI values as a ratio."),
+        Column("direction", "text", "Where the headline's PSI is higher, as in `YRI > EUR`."),
         Column("mean_counts", "real", "The sum of its exon windows' counts in an average sample."),
-        Column("test", "text", "How it was tested: `permutation`, `moderated` or `published`."),
+        Column("test", "text", "How it was tested: `moderated` or `published`."),
         Column("weight", "real", "Its prior weight in the false discovery rate; the mean is 1."),
     ),
 )
@@ -102,8 +103,8 @@ WINDOWS = Table(
         Column(
             "usage_{group}",
             "real",
-            "Coverage as a share of the gene's exonic coverage, adjusted for the design and for "
-            "artefacts. For features that are not windows, their share of the gene's counts.",
+            "Coverage over that of the gene's other exon windows, adjusted for the design and for "
+            "library effects. For features that are not windows, their share of the gene's counts.",
         ),
         Column(
             "importance_{model}",
@@ -115,9 +116,15 @@ WINDOWS = Table(
     ),
 )
 
+MEASURED_PROPERTIES = ("read_length", "fragment_length", "anchor", "paired_share", "sense_share")
+LEARNED_PROPERTIES = (
+    *("three_prime_bias", "intronic_background", "flanking_background"),
+    *("three_prime_extension", "exon_inclusion", "duplication"),
+)
+
 SAMPLES = Table(
     "sample_qc.tsv",
-    "A row for each sample that was tested, with its library's quality.",
+    "A row for each sample that was tested. Its library's properties are against the average one.",
     (
         Column("sample", "text", "Its id."),
         Column("group", "text", "Its group, after merging."),
@@ -126,6 +133,23 @@ SAMPLES = Table(
         Column("intronic_background", "real", "Log of intronic over exonic coverage."),
         Column("flanking_background", "real", "Log of flanking over exonic coverage."),
         Column("weight", "real", "Under 1 for a sample that is noisy in most genes."),
+        Column("three_prime_extension", "real", "Log coverage of longer 3' ends.", optional=True),
+        Column("exon_inclusion", "real", "Log odds of cassette exons.", optional=True),
+        Column("duplication", "real", "Log of its variance from counting.", optional=True),
+        Column("flags", "text", "What is wrong with it; empty if nothing is.", optional=True),
+    ),
+)
+
+SHARED_CHANGES = Table(
+    "shared_changes.tsv",
+    "A row for each property of the libraries that follows the groups. It moves most genes alike, "
+    "and may be technical.",
+    (
+        Column("property", "text", "A column of sample_qc.tsv or of read_fates.tsv."),
+        Column("first", "text", "One of the two groups between which it differs most."),
+        Column("second", "text", "The other."),
+        Column("difference", "real", "The second less the first, in the property's own units."),
+        Column("p_value", "real", "Of that difference, with the samples as replicates."),
     ),
 )
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isoshift.usage.events.splicing import LONGEST_NOVEL_EXON
+from isoshift.splicing.junction_events import LONGEST_NOVEL_EXON
 from isoshift_schemas.event_tables import EventKind
 
 Columns = dict[str, np.ndarray]

@@ -34,9 +34,7 @@ def usage_methods(record: dict[str, Any], cube: dict[str, Any]) -> str:
     else:
         sentences += _default_protocol(options, summary)
     sentences.append(
-        f"Genes were called at q < {options['fdr']:g} (random seed {options['seed']}). In called "
-        "genes, differing windows and junctions were joined into events, whose differences in "
-        "usage have 95% intervals from a sandwich estimate of variance."
+        f"Genes were called at q < {options['fdr']:g} (random seed {options['seed']})."
     )
     return " ".join(sentences)
 
@@ -52,23 +50,23 @@ def _counting(cube: dict[str, Any]) -> str:
 
 
 def _default_protocol(options: dict[str, Any], summary: dict[str, Any]) -> list[str]:
-    sentences = []
-    adjusted = list(options["covariates"])
-    if summary["artefacts_removed"]:
-        adjusted.append("each library's 3' bias and intronic and flanking background")
-    if adjusted:
-        sentences.append(f"Each feature's share of its gene was adjusted for {listed(adjusted)}.")
-    if options["block"]:
-        sentences.append(f"Groups were compared within levels of {options['block']}.")
-    if "scan" in summary["models"]:
-        source = {
-            "permutation": "permutations of the labels",
-            "moderated": "a test that shares variance across genes",
-        }[summary["test"]]
+    sentences, scanned = [], "scan" in summary["models"]
+    if "design" in summary:
+        learned = " and for library effects learned across genes" * summary["artefacts_removed"]
         sentences.append(
-            "Each gene was scanned for differences in single features and in the patterns that "
-            f"a change of isoform leaves, with p-values from {source}."
+            "Events were found without the labels, and each sample's PSI was corrected for "
+            f"effective length{learned}. The design was {summary['design']}."
         )
+        least = f" for a change over {options['min_change']:g}" * (options["min_change"] > 0)
+        sentences += [
+            f"Events and windows were tested{least} by weighted least squares with moderated "
+            "variances, and each gene's p-values were joined by the Cauchy combination."
+        ] * scanned
+    else:  # Results of version 0.1.
+        adjusted = [*options["covariates"], *filter(None, [options["block"]])]
+        adjusted += ["each library's 3' bias and background"] * summary["artefacts_removed"]
+        sentences += [f"Shares were adjusted for {listed(adjusted)}."] * bool(adjusted)
+        sentences += [f"Each gene was scanned by a {summary['test']} test."] * scanned
     if classifiers := [model for model in summary["models"] if model != "scan"]:
         screen = f" with a scan p-value under {options['screen']:g}" * (options["screen"] < 1)
         sentences.append(
@@ -76,8 +74,8 @@ def _default_protocol(options: dict[str, Any], summary: dict[str, Any]) -> list[
             f"their AUC was set against {options['permutations']} label permutations a gene, "
             "pooled over genes of similar depth."
         )
-    if len(summary["models"]) > 1:
-        sentences.append("The models' p-values were combined by a weighted Simes test.")
+    if len(summary["models"]) > 1 and not (scanned and "design" in summary):
+        sentences.append("The models' p-values were combined by Simes's test.")
     sentences.append("Q-values come from a weighted Benjamini-Hochberg procedure.")
     return sentences
 

@@ -55,6 +55,7 @@ def page(results: Results) -> str:
         data,
         summary=summary,
         finding=_finding(record),
+        warnings=_warnings(summary),
         example=f"{events['gene_name'][0]}: {events['sentence'][0]}" if len(events) else "",
         statuses=[(s, n, STATUS_MEANINGS.get(s, "")) for s, n in summary["statuses"].items()],
         strandedness=samples["strandedness"].value_counts().to_dict()
@@ -73,13 +74,23 @@ def page(results: Results) -> str:
 def _finding(record: dict[str, Any]) -> str:
     summary = record["summary"]
     names, called = list(summary["groups"]), summary["called"]
-    groups = listed(names) if len(names) <= 4 else f"{len(names)} groups"
+    groups = "between " + (listed(names) if len(names) <= 4 else f"{len(names)} groups")
+    if summary.get("kind", "groups") != "groups":
+        groups = f"with {summary['term']}"
     if not (tested := summary["statuses"].get(Status.TESTED, 0)):
-        return f"No gene could be tested between {groups}."
+        return f"No gene could be tested {groups}."
     return (
         f"{f'{called:,}' if called else 'None'} of {counted(tested, 'tested gene')} "
-        f"{'differs' if called == 1 else 'differ'} in isoform usage between {groups}, at a false "
+        f"{'differs' if called == 1 else 'differ'} in isoform usage {groups}, at a false "
         f"discovery rate of {100 * record['options']['fdr']:g}%."
+    )
+
+
+def _warnings(summary: dict[str, Any]) -> list[str]:
+    """Results of version 0.1 hold only the names of what followed the groups."""
+    names = (name.replace("_", " ") for name in summary["artefacts_tracking_groups"])
+    return summary.get(
+        "warnings", [f"The libraries' {n} differs between the groups." for n in names]
     )
 
 

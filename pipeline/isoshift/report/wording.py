@@ -9,12 +9,14 @@ from isoshift_schemas.event_tables import EventKind, Tie
 
 EVENT_NAMES: dict[str, str] = {
     EventKind.CASSETTE_EXON: "cassette exon",
+    EventKind.EXCLUSIVE_EXONS: "mutually exclusive exon",
     EventKind.INTRON_RETENTION: "retained intron",
     EventKind.ALT_DONOR: "alternative donor",
     EventKind.ALT_ACCEPTOR: "alternative acceptor",
     EventKind.ALT_FIRST_EXON: "alternative first exon",
     EventKind.ALT_LAST_EXON: "alternative last exon",
     EventKind.UTR_LENGTH: "UTR length",
+    EventKind.ISOFORM_SWITCH: "isoform switch",
     EventKind.OTHER: "other",
 }
 SUBJECTS = {
@@ -30,18 +32,21 @@ def event_sentences(events: pd.DataFrame, groups: list[str]) -> list[str]:
     pairs = {f"{a} > {b}": (i, j) for i, a in enumerate(groups) for j, b in enumerate(groups)}
     usage = events[[f"usage_{group}" for group in groups]].to_numpy(float).tolist()
     names = ["event", "chrom", "start", "end", "exact", "novel", "tie", "measure", "windows"]
-    names += ["direction", "difference_low", "difference_high"]
+    names += ["direction", "difference_low", "difference_high", "difference", "against"]
+    events = events.reindex(columns=names)
     columns = [events[name].to_numpy(object, na_value=None) for name in names]
     sentences = []
     for values, own in zip(zip(*columns, strict=True), usage, strict=True):
         event = dict(zip(names, values, strict=True))
-        shares = [(own[index], groups[index]) for index in pairs[event["direction"]]]
+        shares = [(own[index], groups[index]) for index in pairs.get(event["direction"], ())]
         sentences.append(f"{_subject(event)} {_predicate(event, shares)}.")
     return sentences
 
 
 def _subject(event: dict[str, Any]) -> str:
     noun, novel = SUBJECTS[event["event"]], ", a novel event" if event["novel"] else ""
+    if event["event"] == EventKind.ISOFORM_SWITCH:
+        return f"Transcript {event['windows']}"
     if event["start"] is None:
         return f"The {noun} at {event['windows']}"
     size = f"{event['end'] - event['start'] + 1:,}-base " if event["exact"] == "both" else ""
@@ -53,9 +58,16 @@ def _predicate(event: dict[str, Any], shares: list[tuple[float, str]]) -> str:
     if event["difference_low"] is None:
         return "differs between the groups"
     show = "{:.2f}".format if event["measure"] == "coverage" else _percent
-    (high, higher), (low, lower) = ((show(share), group) for share, group in shares)
     interval = f"{show(event['difference_low'])} to {show(event['difference_high'])}"
-    if event["measure"] == "coverage":
+    (high, higher), (low, lower) = [(show(share), group) for share, group in shares] or [
+        ("", "")
+    ] * 2
+    if not shares:
+        more, less = event["direction"].split(" > ", 1)
+        text = f"changes by {show(event['difference'])} more for {more} than for {less}"
+    elif event["event"] == EventKind.ISOFORM_SWITCH:
+        text = f"has {high}% of the counts of it and {event['against']} in {higher} and {low}% in {lower}"
+    elif event["measure"] == "coverage":
         text = f"has a relative coverage of {high} in {higher} and {low} in {lower}"
     elif event["measure"] == "counts":
         text = f"has {high}% of the gene's counts in {higher} and {low}% in {lower}"

@@ -3,35 +3,36 @@
 import numpy as np
 from scipy.special import fdtrc
 
-from isoshift.usage.artefacts import Libraries
 from isoshift.usage.classifiers.interface import Fit
-from isoshift.usage.design import Design, centre_within
-from isoshift.usage.genes import Gene
-from isoshift.usage.residuals import Residuals, residuals_of
+from isoshift.usage.design import GROUPS, Design, centre_within
 from isoshift.usage.thinning import thin_to_equal_depth
 
 FOLDS = 5
 MIN_SAMPLES, MIN_GROUP = 18, 6
 MAX_STRATA, MIN_STRATUM = 5, 12
-MAX_DOUBT_IN_ERRORS = 1.5
 CLEAR_IN_ERRORS = 3
-LEAST_SCALE = 0.3
+SHALLOW = 0.1
+"""Of the median depth. Below it a sample's values are mostly noise, and are drawn to the mean."""
 CLIP = 5
 """Standard deviations. One wild sample would otherwise steer a linear fit."""
 
 
 def suits_classifiers(design: Design) -> bool:
-    return len(design.samples) >= MIN_SAMPLES and design.group_sizes.min() >= MIN_GROUP
+    return (
+        design.kind == GROUPS
+        and len(design.samples) >= MIN_SAMPLES
+        and design.group_sizes.min() >= MIN_GROUP
+    )
 
 
-def make_strata(design: Design, libraries: Libraries) -> np.ndarray:
-    """Sets of samples within which neither blocks, covariates nor artefacts foretell the group.
+def make_strata(design: Design, libraries: np.ndarray) -> np.ndarray:
+    """Sets of samples within which neither blocks, covariates nor libraries foretell the group.
 
     A tree can read a covariate out of values from which it has been regressed. Ranking and
     permuting only within strata makes that knowledge worthless.
     """
     groups = centre_within(design.indicators(design.group), design.block)
-    terms = centre_within(np.hstack([design.covariates, libraries.artefacts]), design.block)
+    terms = centre_within(np.hstack([design.covariates, libraries]), design.block)
     slopes, _, rank, _ = np.linalg.lstsq(terms, groups, rcond=1e-6)
     foretold = terms @ slopes
     blocks = design.block.max() + 1
@@ -49,32 +50,36 @@ def make_strata(design: Design, libraries: Libraries) -> np.ndarray:
     return np.unique(cells, return_inverse=True)[1]
 
 
+def permutations(strata: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """(permutation, sample): the samples dealt anew inside each stratum, the same for all genes."""
+    random = np.random.default_rng([seed, 1])
+    orders = np.empty((count, len(strata)), int)
+    orders[:, np.argsort(strata, kind="stable")] = np.argsort(
+        strata + random.random(orders.shape), axis=1
+    )
+    return orders
+
+
 def classifier_values(
-    gene: Gene, design: Design, libraries: Libraries, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """(sample, feature) values, and which of the gene's features they are."""
-    thinned = thin_to_equal_depth(gene, design.group, random)
-    if (thinned.depth > 0).sum() < MIN_SAMPLES:
-        return np.zeros((len(design.samples), 0)), np.zeros(0, int)
-    residuals = residuals_of(thinned, design, libraries)
-    # A tree's thresholds should mean the same in every sample, so the weights come off again,
-    # except from samples so shallow that their values are mostly noise.
-    values = residuals.without_artefacts(residuals.values) / np.maximum(
-        residuals.scale, LEAST_SCALE
+    reads: np.ndarray,
+    effects: np.ndarray,
+    is_mature: np.ndarray,
+    design: Design,
+    random: np.random.Generator,
+) -> np.ndarray:
+    """(sample, feature): a gene's shares, free of library effects, blocks and covariates."""
+    corrected = thin_to_equal_depth(reads, is_mature @ reads, design.group, random) / effects
+    depth = is_mature @ corrected
+    excess = corrected - corrected.sum(axis=1, keepdims=True) / max(depth.sum(), 1) * depth
+    values = centre_within(
+        (excess / np.maximum(depth, 1 + SHALLOW * np.median(depth))).T, design.block
     )
-    doubt = gene.features["doubt"]
-    doubt = np.abs(doubt - np.median(doubt[gene.mature]))
-    error = values.std(axis=1) * np.sqrt(
-        1 / design.group_sizes.min() + 1 / design.group_sizes.max()
-    )
-    usable = np.flatnonzero((doubt < MAX_DOUBT_IN_ERRORS * error) & thinned.counts.any(axis=1))
-    return np.ascontiguousarray(values[usable].T), usable
+    return values - design.covariates @ (design.covariates.T @ values)
 
 
-def is_uneven(residuals: Residuals, design: Design) -> bool:
+def is_uneven(values: np.ndarray, design: Design) -> bool:
     """Whether one group is noisier across the gene, which skews it in a way that trees can see."""
-    squares = np.square(residuals.values)
-    noise = np.sqrt(squares / (squares.mean(axis=1, keepdims=True) + 1e-12)).mean(axis=0)
+    noise = np.abs(values / (values.std(axis=0) + 1e-12)).mean(axis=1)
     return design.difference_p_value(noise) < 0.05
 
 

@@ -1,106 +1,110 @@
-"""How far reads that are not a gene's own could move its windows.
+"""How far reads that are not a gene's own could move its PSI.
 
-A neighbour's RNA and the library's background do not follow the gene's expression. When
-either side changes between groups, the windows that hold such reads change in proportion,
-though no isoform did. Each window gets a bound on that change, its doubt.
+A neighbour's RNA and the library's background do not follow the gene's expression. When either
+changes between groups, the features that hold such reads change too, though no isoform did.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from isoshift.counting.runs import enumerate_runs
 from isoshift.inputs.intervals import overlaps
-from isoshift.usage.genes import GeneBlock, is_mature
+from isoshift.splicing.catalogue import Catalogue
+from isoshift.splicing.coverage import Coverage
+from isoshift.splicing.features import Counts, GeneBlock
+from isoshift.splicing.neighbours import NEIGHBOUR, foreign_shares
+from isoshift.splicing.psi import Measured
+from isoshift_schemas.cube import Kind
 
-MARGIN = 1.5
-"""The shares below are rough, and a false call costs more than a lost one."""
-NEIGHBOUR_IN_EXON, NEIGHBOUR_ELSEWHERE = 0.15, 0.3
-"""What a neighbour may add outside its exons, as a share of its exonic coverage."""
-STRAY_IN_EXON, STRAY_ELSEWHERE = 0.003, 0.02
-"""The least share of a window's reads that is taken to come from no gene."""
+NEIGHBOURS_OWN_CHANGE = 0.5
+"""In log units: what a change in a neighbour's isoforms may do to its unannotated parts."""
 
 
-def doubt_of_windows(
+@dataclass(frozen=True)
+class Surroundings:
+    """Of some genes."""
+
+    neighbours: np.ndarray
+    against_neighbour: np.ndarray
+    """For each of those, the largest change in the log ratio of the two genes' expression."""
+    against_library: np.ndarray
+    """The same for each gene against the median gene."""
+    first_gene: int
+    background: float
+    """The coverage that comes from no gene."""
+
+    def within(self, block: GeneBlock) -> "Surroundings":
+        first, last = block.first_gene, block.first_gene + len(block.genes)
+        own = slice(*self.neighbours["gene"].searchsorted([first, last]))
+        changes = self.against_neighbour[own], self.against_library[first:last]
+        return Surroundings(self.neighbours[own], *changes, first, self.background)
+
+
+def survey_surroundings(
     genes: GeneBlock,
-    windows: pd.DataFrame,
-    mean_counts: np.ndarray,
-    group_depths: np.ndarray,
+    contigs: np.ndarray,
+    level: np.ndarray,
+    expression: np.ndarray,
+    tested: np.ndarray,
+    background: float,
     stranded: bool,
-) -> np.ndarray:
-    """`group_depths` is (gene, group): the mean count in each gene's exons."""
-    features, starts = genes.features, genes.bounds[:-1]
-    gene = np.repeat(np.arange(len(starts)), np.diff(genes.bounds))
-    mature = is_mature(features)
-    density = np.maximum(mean_counts, 1e-9) / features["reach"]
-    level = (group_depths + 0.5) / (group_depths + 0.5).mean(axis=1, keepdims=True)
-
-    expressed = group_depths.mean(axis=1) >= 10
-    library = np.median(level[expressed], axis=0) if expressed.any() else 1.0
-    outside = ~mature & ~features["masked"]
-    exonic = _coverage(mean_counts, features["reach"], mature, starts)
-    background = _background(exonic, _coverage(mean_counts, features["reach"], outside, starts))
-    least = np.where(mature, STRAY_IN_EXON, STRAY_ELSEWHERE)
-    share = np.clip(background * (features["start"] > 0) / density, least, 1)
-    share[~mature & (features["start"] == 0)] = 0.25
-    doubt = share * np.ptp(library / level, axis=1)[gene]
-
-    own, other = _overlapping_genes(genes, windows, stranded)
-    change = np.ptp(level[other] / level[own], axis=1)
-    pair, step = enumerate_runs(np.diff(genes.bounds)[own])
-    window, neighbour = starts[own][pair] + step, other[pair]
-    first, last = _spans(genes)
-    touches = (features["start"][window] <= last[neighbour]) & (
-        features["end"][window] >= first[neighbour]
+) -> Surroundings:
+    """`expression` is (gene, comparison): differences in log depth."""
+    features, starts, strand = genes.features, genes.bounds[:-1], genes.genes["strand"]
+    is_exon = features["kind"] == Kind.EXON
+    spans = pd.DataFrame(
+        {
+            "contig": contigs,
+            "start": np.minimum.reduceat(features["start"], starts),
+            "end": np.maximum.reduceat(features["end"], starts),
+        }
     )
-    spill = np.where(mature[window], NEIGHBOUR_IN_EXON, NEIGHBOUR_ELSEWHERE) * exonic[neighbour]
-    room = touches * np.minimum(spill / density[window], 1)
-    # The neighbour's reads count towards the gene's own depth, and so hide part of the change.
-    exon_reads = mean_counts[window] * mature[window]
-    foreign = np.bincount(pair, room * exon_reads) / (np.bincount(pair, exon_reads) + 1e-9)
-    change = change / (1 - 0.8 * foreign)
-    # Outside both genes' exons, an isoform that shifts could be either's.
-    leak = room * np.maximum(change[pair], ~mature[window])
-    return MARGIN * (doubt + np.bincount(window, leak, len(doubt)))
+    located = ~genes.genes["is_table"]
+    ours, theirs = np.flatnonzero(located & tested), np.flatnonzero(located & (level > 1e-8))
+    pairs = overlaps(spans.iloc[ours], spans.iloc[theirs], ["contig"])
+    gene, other = ours[pairs["ours"]], theirs[pairs["theirs"]]
+    alike = (gene != other) & ((strand[gene] * strand[other] >= 0) | (not stranded))
+    gene, other = gene[alike], other[alike]
+    neighbours = np.zeros(len(gene), NEIGHBOUR)
+    neighbours["gene"], neighbours["level"] = gene, level[other]
+    neighbours["start"] = np.minimum.reduceat(np.where(is_exon, features["start"], 2**40), starts)[
+        other
+    ]
+    neighbours["end"] = np.maximum.reduceat(features["end"] * is_exon, starts)[other]
+    library = np.median(expression[tested], axis=0) if tested.any() else 0
+    changes = expression[gene] - expression[other], expression - library
+    return Surroundings(neighbours, *(np.abs(own).max(axis=1) for own in changes), 0, background)
 
 
-def _coverage(
-    counts: np.ndarray, reach: np.ndarray, chosen: np.ndarray, starts: np.ndarray
-) -> np.ndarray:
-    reads, bases = (np.add.reduceat(values * chosen, starts) for values in (counts, reach))
-    return reads / np.maximum(bases, 1)
-
-
-def _background(exonic: np.ndarray, outside: np.ndarray) -> float:
-    """The coverage that the weakest genes have outside their exons, less their own pre-mRNA."""
-    seen = (outside > 0) & (exonic > 0)
-    if not seen.any():
-        return 0.0
-    exonic, outside = exonic[seen], outside[seen]
-    weak, strong = exonic <= np.quantile(exonic, 0.2), exonic >= np.quantile(exonic, 0.8)
-    unspliced = np.median(outside[strong] / exonic[strong])
-    return max(0.0, float(np.median(outside[weak] - 0.7 * unspliced * exonic[weak])))
-
-
-def _spans(genes: GeneBlock) -> tuple[np.ndarray, np.ndarray]:
-    starts = genes.bounds[:-1]
-    features = genes.features
-    return np.minimum.reduceat(features["start"], starts), np.maximum.reduceat(
-        features["end"], starts
+def library_background(counts: Counts, coverage: Coverage) -> float:
+    """What weak genes have outside their exons, in their flanks or their introns if that is less."""
+    is_weak = (coverage.level <= np.median(coverage.level))[counts.owner]
+    usable = is_weak & counts.is_window & ~counts.features["masked"] & ~counts.in_table
+    kinds = (counts.features["kind"] == kind for kind in (Kind.UPSTREAM, Kind.INTRON))
+    return min(
+        (float(np.median(coverage.value[usable & own])) for own in kinds if (usable & own).any()),
+        default=0.0,
     )
 
 
-def _overlapping_genes(
-    genes: GeneBlock, windows: pd.DataFrame, stranded: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Both orders of each pair whose windows meet, and whose reads look alike."""
-    first, last = _spans(genes)
-    heads = windows.iloc[genes.bounds[:-1]]
-    spans = pd.DataFrame({"chrom": pd.factorize(heads["chrom"])[0], "start": first, "end": last})
-    spans = spans[first > 0].sort_values(["chrom", "start"])
-    pairs = overlaps(spans, spans, ["chrom"])[["ours", "theirs"]].to_numpy()
-    one, another = spans.index.to_numpy()[pairs[pairs[:, 0] < pairs[:, 1]].T]
-    if stranded:
-        sign = heads["strand"].astype(str).map({"+": 1, "-": -1}).fillna(0).to_numpy()
-        alike = sign[one] * sign[another] >= 0
-        one, another = one[alike], another[alike]
-    return np.concatenate([one, another]), np.concatenate([another, one])
+def crosstalk_variance(
+    counts: Counts,
+    coverage: Coverage,
+    catalogue: Catalogue,
+    measured: Measured,
+    surroundings: Surroundings,
+) -> np.ndarray:
+    """Of each entry's difference: the square of a bound on what others' reads could make."""
+    feature, pair, shares = foreign_shares(counts, coverage, surroundings.neighbours)
+    change, size = surroundings.against_neighbour[pair], len(counts.features)
+    stray = np.minimum(1, surroundings.background / (coverage.value + 1e-9)) * ~(
+        counts.is_junction | counts.in_table
+    )
+    even = stray * surroundings.against_library[counts.features["gene"] - surroundings.first_gene]
+    even += np.bincount(feature, shares[:, 0] * change, size)
+    patchy = np.bincount(feature, shares[:, 1] * np.hypot(change, NEIGHBOURS_OWN_CHANGE), size)
+    sums = catalogue.sums(np.column_stack([even, patchy, np.ones(size)]) * coverage.reads[:, None])
+    evenly, patchily = (sums[..., :2] / (sums[..., 2:] + 1e-9)).transpose(2, 0, 1)
+    # What is spread evenly moves both sides together, and partly cancels.
+    return measured.scale**2 * ((evenly[0] - evenly[1]) ** 2 + np.square(patchily).sum(axis=0))

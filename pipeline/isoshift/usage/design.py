@@ -9,7 +9,6 @@ from typing import TypeAlias
 
 import numpy as np
 import scipy
-from scipy.special import gammaln
 
 from isoshift.inputs.sample_sheet import SampleSheet
 from isoshift.usage import interactions
@@ -22,7 +21,6 @@ from isoshift_schemas.errors import IsoshiftError
 log = logging.getLogger("isoshift")
 
 GROUPS, TRAIT, INTERACTION = "groups", "trait", "interaction"
-MIN_LABELINGS = 10**6
 MIN_FREE_SHARE = 1e-3
 """A tested term with less of its variance left by the other terms counts as confounded."""
 
@@ -89,11 +87,26 @@ class Design:
         return len(self.samples) - int(terms)
 
     @cached_property
-    def has_few_labelings(self) -> bool:
-        """Whether there are too few ways to deal the labels to resolve small p-values."""
-        cells = np.bincount(self.block * len(self.group_names) + self.group)
-        ways = gammaln(np.bincount(self.block) + 1).sum() - gammaln(cells + 1).sum()
-        return bool(ways < np.log(MIN_LABELINGS))
+    def contrasts(self) -> np.ndarray:
+        """(comparison, column): on the coefficients of the covariates and the tested columns."""
+        weights = np.array([comparison.weights for comparison in self.comparisons])
+        return np.pad(weights, [(0, 0), (self.covariates.shape[1], 0)])
+
+    @cached_property
+    def group_contrasts(self) -> np.ndarray:
+        """(comparison, group): the same, on the groups' means."""
+        strata = level_means(np.eye(self.stratum.max() + 1)[self.stratum], self.group)
+        inverse = np.linalg.pinv(np.hstack([self.at_groups, strata]))
+        return self.contrasts @ inverse[: self.contrasts.shape[1]]
+
+    def relabelled(self, order: np.ndarray) -> "Design":
+        """With each sample in the place of another, as far as the tested term goes."""
+        tested = self.tested
+        if self.kind == INTERACTION:
+            # Only what the main effects leave of an interaction can be dealt anew.
+            tested = centre_within(tested, self.block)
+            tested = tested - self.covariates @ (self.covariates.T @ tested)
+        return replace(self, tested=tested[order])
 
     @cached_property
     def averaging(self) -> np.ndarray:

@@ -1,32 +1,38 @@
-"""Which genes and features can be tested, and why the others cannot."""
+"""Which genes can be tested, and why the others cannot."""
 
 import numpy as np
 
+from isoshift.splicing.features import Counts
 from isoshift.usage.design import Design
-from isoshift.usage.genes import Gene
+from isoshift_schemas.cube import Kind
 from isoshift_schemas.usage_tables import Status
 
+STATUSES = list(Status)
+TESTED = STATUSES.index(Status.TESTED)
 MIN_READS = 10
 """In a gene, for a sample to count as expressing it."""
-MIN_READS_A_FEATURE = 3
-MAX_DOUBT = 1.0
-"""A feature that others' reads could double has nothing to say of this gene."""
 
 
-def testable(gene: Gene, design: Design) -> tuple[Status, np.ndarray]:
-    """The gene's status, and which of its features can be tested."""
-    depth, mature = gene.depth, gene.mature
-    reads = gene.counts @ (depth > 0).astype(np.float32)
-    trusted = ~gene.features["masked"] & (gene.features["doubt"] < MAX_DOUBT)
-    kept = trusted & (reads >= MIN_READS_A_FEATURE)
-    expressing = np.bincount(design.group, depth >= MIN_READS)
-    needed = np.minimum(design.group_sizes, np.maximum(2, design.group_sizes / 10))
-    if not mature.any():
-        return Status.MASKED, kept
-    if (expressing >= needed).sum() < 2:
-        mostly_on = (expressing >= np.maximum(needed, design.group_sizes / 2)).any()
-        return Status.ONE_GROUP if mostly_on else Status.LOW_COUNTS, kept
-    remaining = (kept & mature).astype(np.float32) @ gene.counts
-    if (np.bincount(design.group, remaining >= MIN_READS) >= needed).sum() < 2:
-        return Status.MASKED if (mature & ~trusted).any() else Status.LOW_COUNTS, kept
-    return Status.TESTED if kept.sum() > 1 else Status.ONE_WINDOW, kept
+def statuses(counts: Counts, design: Design) -> np.ndarray:
+    """Positions in `STATUSES`. Shallow samples are later weighed down, and not dropped."""
+    sizes = design.group_sizes
+    needed = np.minimum(sizes, np.maximum(2, sizes / 10))
+
+    def expressing(depth: np.ndarray) -> np.ndarray:
+        return (depth >= MIN_READS) @ np.eye(len(sizes))[design.group]
+
+    exonic = counts.is_window & np.isin(counts.features["kind"], [Kind.EXON, Kind.FEATURE])
+    own = expressing(np.maximum(counts.depth, window_depth(counts)))
+    with_masked = expressing(counts.by_gene(exonic) @ counts.reads)
+    reasons = {
+        Status.TESTED: (own >= needed).sum(axis=1) >= 2,
+        Status.MASKED: (with_masked >= needed).sum(axis=1) >= 2,
+        Status.ONE_GROUP: (own >= np.maximum(needed, sizes / 2)).any(axis=1),
+    }
+    codes = [STATUSES.index(status) for status in reasons]
+    return np.select(list(reasons.values()), codes, STATUSES.index(Status.LOW_COUNTS))
+
+
+def window_depth(counts: Counts) -> np.ndarray:
+    """(gene, sample): the sum of the counts of its exon windows, masked ones aside."""
+    return counts.by_gene(counts.is_window & counts.is_mature) @ counts.reads

@@ -1,36 +1,48 @@
-"""The passes of a test, each a set of resumable tasks: survey, pilot, genes, refinement."""
+"""The steps of a test: survey all genes, learn the model from some, and apply it to each."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
-from isoshift.usage.artefacts import Libraries, judge_libraries
-from isoshift.usage.crossfit import make_strata
-from isoshift.usage.crosstalk import doubt_of_windows
-from isoshift.usage.fdr import benjamini_hochberg
-from isoshift.usage.genes import GeneBlock, part_of
+from isoshift.splicing.annotation import Annotation
+from isoshift.splicing.coverage import pool_coverage
+from isoshift.splicing.features import Counts, GeneBlock
+from isoshift.splicing.geometry import Geometry, infer_read_length
+from isoshift.usage.crossfit import make_strata, permutations
+from isoshift.usage.crosstalk import Surroundings, library_background, survey_surroundings
+from isoshift.usage.eligibility import STATUSES, TESTED
+from isoshift.usage.model import learn_model
 from isoshift.usage.plan import UsagePlan
-from isoshift.usage.scan.gene_scan import Scanner
-from isoshift.usage.scan.permutation import USUAL_PERMUTATIONS
-from isoshift.usage.scan.priors import learn_priors
+from isoshift.usage.quality import Quality, judge_samples
 from isoshift.usage.survey import SurveyJob, survey_block
-from isoshift.usage.tasks import Job, evaluate_block, pilot_block, refine_gene
+from isoshift.usage.tasks import Job, Task, evaluate_block
 from isoshift_cluster.steps import Steps
+from isoshift_schemas.usage_tables import Status
 
-Arrays = dict[str, np.ndarray]
+Arrays: TypeAlias = dict[str, np.ndarray]
 
-MOST_GAUGED_GENES, GAUGED_CELLS = 3000, 2_000_000
-PILOT_GENES_MODERATED, PILOT_GENES = 6000, 600
-"""Expressed ones. The moderated test learns variances as well as weights."""
-MOST_PERMUTATIONS = 2**20
+PILOT_FEATURES, PILOT_CELLS = 150_000, 8_000_000
+"""About 1,200 human genes. With many samples, fewer genes teach as much."""
 
 
 @dataclass(frozen=True)
 class Findings:
-    libraries: Libraries
-    library_sizes: np.ndarray
-    arrays: Arrays
-    """As `evaluate_block` gives them, for all genes."""
+    status: np.ndarray
+    mean_counts: np.ndarray
+    """Of every gene of the cube."""
+    genes: Arrays
+    features: Arrays
+    events: Arrays
+    """As `evaluate_block` gives them, for the genes that it was given."""
+    psi_keys: list[str]
+    quality: Quality
+    read_length: float
+
+
+class NothingToTestError(Exception):
+    """It holds the genes' statuses."""
 
 
 def by_name(blocks: list[GeneBlock]) -> dict[str, GeneBlock]:
@@ -38,50 +50,74 @@ def by_name(blocks: list[GeneBlock]) -> dict[str, GeneBlock]:
 
 
 def find(plan: UsagePlan, steps: Steps) -> Findings:
-    design = plan.design
-    gauged = min(MOST_GAUGED_GENES, GAUGED_CELLS / len(design.samples)) / len(plan.genes.gene_ids)
-    survey_job = SurveyJob(plan.source, design, gauged)
-    survey = steps.gather("surveying", survey_block, by_name(plan.survey_blocks()), survey_job)
-    libraries = judge_libraries(survey.pop("readings"), plan.options.remove_artefacts)
-    strandedness = plan.cube.samples.get("strandedness")
-    stranded = strandedness is not None and strandedness.isin(["forward", "reverse"]).all()
-    plan.genes.features["doubt"] = doubt_of_windows(
-        plan.genes, plan.cube.windows, survey["mean_counts"], survey["group_depths"], stranded
+    design, options, annotation = plan.design, plan.options, Annotation.of(plan.cube, plan.genes)
+    share = min(PILOT_FEATURES, PILOT_CELLS / len(design.samples)) / len(plan.genes.features)
+    survey_job = SurveyJob(plan.source, design, Geometry.of(plan.samples), share)
+    blocks = {
+        name: (own, annotation.within(own)) for name, own in by_name(plan.survey_blocks()).items()
+    }
+    survey = steps.gather("surveying", survey_block, blocks, survey_job)
+    status = np.where(plan.chosen, survey["status"], STATUSES.index(Status.NOT_CHOSEN))
+    if not (status == TESTED).any():
+        raise NothingToTestError(status)
+
+    counts = Counts(*(survey.pop(f"pilot_{name}") for name in ("genes", "features", "reads")))
+    geometry = Geometry.of(plan.samples, infer_read_length(counts))
+    surroundings = _surroundings(
+        plan, survey, library_background(counts, pool_coverage(counts, geometry))
+    )
+    pilot = learn_model(
+        counts,
+        annotation,
+        geometry,
+        design,
+        surroundings,
+        options.remove_artefacts,
+        options.min_change,
+    )
+    quality = judge_samples(pilot, counts, plan.samples, survey["library_sizes"].sum(axis=0))
+
+    strata = make_strata(design, quality.properties.dropna(axis=1).to_numpy())
+    orders = permutations(strata, options.permutations if plan.classifiers else 1, plan.seed)
+    job = Job(
+        plan.source,
+        pilot.scan.model,
+        options,
+        plan.classifiers,
+        strata,
+        orders,
+        plan.seed,
+        steps.workspace,
+        steps.key,
+    )
+    del pilot, counts
+    tasks = {
+        name: Task(block, chosen, annotation.within(block), surroundings.within(block))
+        for name, block in by_name(plan.test_blocks()).items()
+        if (chosen := status[block.genes["number"]] == TESTED).any()
+    }
+    arrays = steps.gather("testing", evaluate_block, tasks, job)
+    genes, features, events = (
+        {name.partition(".")[2]: own for name, own in arrays.items() if name.startswith(table)}
+        for table in ("gene.", "feature.", "event.")
+    )
+    status[genes["number"]] = genes["status"]
+    keys = [job.psi_key(task.block) for task in tasks.values()]
+    return Findings(
+        status,
+        survey["mean_counts"],
+        genes,
+        features,
+        events,
+        keys,
+        quality,
+        float(geometry.read_length.mean()),
     )
 
-    scanner = Scanner(design, libraries, plan.seed)
-    job = Job(plan.source, scanner, plan.options, plan.classifiers, make_strata(design, libraries))
-    pilot_blocks = by_name(_pilot_blocks(plan, survey["group_depths"]))
-    pilot = steps.gather("learning priors", pilot_block, pilot_blocks, job)
-    if pilot:
-        job = replace(
-            job, scanner=replace(scanner, priors=learn_priors(pilot, design.has_few_labelings))
-        )
-    arrays = steps.gather("testing", evaluate_block, by_name(plan.test_blocks()), job)
-    if not design.has_few_labelings:
-        _refine(arrays["scan_p"][:, 0], plan, steps, job)
-    return Findings(libraries, survey["library_sizes"].sum(axis=0), arrays)
 
-
-def _pilot_blocks(plan: UsagePlan, group_depths: np.ndarray) -> list[GeneBlock]:
-    """Evenly spaced blocks, and always the one with the most expressed gene."""
-    blocks, depth = plan.survey_blocks(), group_depths.min(axis=1)
-    wanted = PILOT_GENES_MODERATED if plan.design.has_few_labelings else PILOT_GENES
-    step = max(1, round((depth >= 10).sum() / wanted))
-    deepest = np.searchsorted([block.first_gene for block in blocks], depth.argmax(), "right") - 1
-    return blocks[deepest % step :: step]
-
-
-def _refine(p_values: np.ndarray, plan: UsagePlan, steps: Steps, job: Job) -> None:
-    """Draw more permutations where few genes are called, and the cut-off is hence very low."""
-    tested = np.isfinite(p_values)
-    if not tested.any():
-        return
-    level = min(plan.options.fdr, 0.05) or 0.05
-    called = (benjamini_hochberg(p_values[tested]) < level).sum()
-    cut_off = level * max(1, called) / tested.sum()
-    permutations = min(MOST_PERMUTATIONS, int(5 / cut_off))
-    genes = np.flatnonzero(p_values < 4 / USUAL_PERMUTATIONS)
-    if permutations > USUAL_PERMUTATIONS and len(genes):
-        tasks = {str(g): (part_of(plan.genes, g, g + 1), permutations) for g in genes.tolist()}
-        p_values[genes] = steps.gather("refining p-values", refine_gene, tasks, job)["p_value"]
+def _surroundings(plan: UsagePlan, survey: Arrays, background: float) -> Surroundings:
+    strandedness = plan.samples.get("strandedness")
+    stranded = strandedness is not None and strandedness.isin(["forward", "reverse"]).all()
+    contigs = pd.factorize(plan.cube.windows["chrom"].iloc[plan.genes.bounds[:-1]])[0]
+    columns = survey["level"], survey["expression"], survey["status"] == TESTED
+    return survey_surroundings(plan.genes, contigs, *columns, background, stranded)

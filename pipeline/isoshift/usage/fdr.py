@@ -3,10 +3,10 @@
 import numpy as np
 import scipy
 
-from isoshift.usage.classifiers.newton import logistic_regression
-
-FOLDS = 5
-MIN_GENES_TO_LEARN = 200
+LARGEST_ODDS, EVEN_SHARE = 3, 0.05
+"""They keep any gene from taking, or from losing, all the weight."""
+MIN_GENES = 200
+"""With fewer, every gene has the same weight, and all may be null."""
 
 
 def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
@@ -14,36 +14,41 @@ def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
     return np.atleast_1d(scipy.stats.false_discovery_control(np.minimum(p_values, 1, dtype=float)))
 
 
-def q_values(p_values: np.ndarray, weights: np.ndarray, count_nulls: bool = True) -> np.ndarray:
-    """Weighted Benjamini-Hochberg, with Storey's allowance for the share of true nulls.
+def gene_weights(odds: np.ndarray) -> np.ndarray:
+    """With a mean of one."""
+    if len(odds) < MIN_GENES:
+        return np.ones(len(odds))
+    odds = np.minimum(odds, LARGEST_ODDS)
+    return EVEN_SHARE + (1 - EVEN_SHARE) * odds / odds.mean()
 
-    That share is counted from the large p-values, so it needs them to be right too.
-    """
-    if not len(p_values):
-        return p_values
-    nulls = (weights.max() + weights @ (p_values > 0.5)) / (0.5 * len(p_values))
-    nulls = np.clip(nulls, 0.5, 1) if count_nulls and len(p_values) >= MIN_GENES_TO_LEARN else 1
+
+def q_values(p_values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Weighted Benjamini-Hochberg, with an upper bound on Storey's share of true nulls."""
+    nulls = 1.0
+    if len(p_values) >= MIN_GENES:
+        large = 2 * weights * (p_values > 0.5)
+        nulls = min(1, large.mean() + 2 * np.sqrt((large.var() + 1) / len(large)))
     return np.maximum(benjamini_hochberg(p_values * nulls / weights), p_values)
 
 
-def gene_weights(p_values: np.ndarray, traits: np.ndarray) -> np.ndarray:
-    """Weights with a mean of one, high for the kinds of gene in which finds are common.
+def event_q_values(p_values: np.ndarray, gene: np.ndarray, gene_q_values: np.ndarray) -> np.ndarray:
+    """Benjamini and Bogomolov's: BH within each gene, at the level that the genes were called at.
 
-    `traits` is (gene, trait), and must not depend on the labels. A gene's weight is fitted to
-    the genes of the other folds, so that its own p-value has no say in it.
+    `gene` holds positions in the genes' arrays.
     """
-    weights = np.ones(len(p_values))
-    if len(p_values) < MIN_GENES_TO_LEARN:
-        return weights
-    standard = ((traits - traits.mean(axis=0)) / (traits.std(axis=0) + 1e-9)).clip(-2.5, 2.5)
-    terms = np.column_stack([np.ones(len(traits)), standard, standard**2])
-    ridge = np.array([0.01] + [5.0] * (terms.shape[1] - 1))
-    fold = np.arange(len(p_values)) % FOLDS
-    for own in (fold == number for number in range(FOLDS)):
-        found = benjamini_hochberg(p_values[~own]) < 0.2
-        chance = scipy.special.expit(
-            terms[own] @ logistic_regression(terms[~own], found, ridge, 1e-14)[0]
-        )
-        odds = chance / (1 - np.minimum(chance, 0.7))
-        weights[own] = 0.1 + 0.9 * odds / odds.mean()
-    return weights
+    order = np.lexsort((p_values, gene))
+    sizes = np.bincount(gene)
+    rank = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[gene[order]] + 1
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(1, p_values[order] * sizes[gene[order]] / rank)
+    levels = np.sort(gene_q_values[np.isfinite(gene_q_values)])
+    if not len(levels):
+        return np.full(len(order), np.nan)
+    # At the level of the kth gene, k are called, and an event passes under level * k / genes.
+    passing = levels * np.arange(1, len(levels) + 1) / len(levels)
+    own = np.interp(adjusted, np.append(passing, 1), np.append(levels, 1))
+    backwards = order[::-1]
+    own[backwards] = (
+        np.minimum.accumulate(own[backwards] + 2 * gene[backwards]) - 2 * gene[backwards]
+    )
+    return np.maximum(own, gene_q_values[gene])

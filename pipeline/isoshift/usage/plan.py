@@ -4,21 +4,24 @@ import logging
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from isoshift.cube.store import Cube
 from isoshift.inputs.sample_sheet import find_samples
+from isoshift.splicing.features import GeneBlock
+from isoshift.splicing.geometry import Geometry
+from isoshift.splicing.reading import Source
 from isoshift.usage.classifiers import SCAN
 from isoshift.usage.crossfit import FOLDS, suits_classifiers
-from isoshift.usage.design import Design
-from isoshift.usage.genes import GeneBlock, split_block, whole_cube
+from isoshift.usage.design import GROUPS, Design
+from isoshift.usage.gene_choice import chosen_genes
 from isoshift.usage.options import PUBLISHED, ModelOptions
-from isoshift.usage.reading import Source
 from isoshift_cluster.digests import digest
 from isoshift_schemas import __version__
 
 log = logging.getLogger("isoshift")
 
-CELLS_A_BLOCK = 4_000_000
+CELLS_A_BLOCK = 2_000_000
 MOST_WINDOWS_A_BLOCK, FEWEST_WINDOWS_A_BLOCK = 16_384, 64
 SECONDS_A_TASK = 20
 SCAN_SECONDS_A_WINDOW, FIT_SECONDS_A_WINDOW = 6e-5, 1e-4
@@ -35,6 +38,8 @@ class UsagePlan:
     seed: int
     source: Source
     genes: GeneBlock
+    chosen: np.ndarray
+    """The genes that --genes names, or all."""
     key: str
 
     @property
@@ -42,8 +47,9 @@ class UsagePlan:
         return tuple(name for name in self.models if name != SCAN)
 
     @property
-    def test(self) -> str:
-        return "moderated" if self.design.has_few_labelings else "permutation"
+    def samples(self) -> pd.DataFrame:
+        """What the cube knows of each sample of the design."""
+        return self.cube.samples.iloc[self.source.rows].reset_index(drop=True)
 
     @property
     def cpu_seconds(self) -> float:
@@ -54,7 +60,8 @@ class UsagePlan:
         groups = len(self.design.group_names)
         fits = screened * FOLDS * len(self.classifiers) * (groups if groups > 2 else 1)
         a_window = SCAN_SECONDS_A_WINDOW + fits * FIT_SECONDS_A_WINDOW
-        return len(self.genes.features) * a_window * max(1, len(self.design.samples) / 500)
+        windows = np.diff(self.genes.bounds) @ self.chosen
+        return windows * a_window * max(1, len(self.design.samples) / 500)
 
     @property
     def seconds(self) -> float:
@@ -63,13 +70,13 @@ class UsagePlan:
 
     def survey_blocks(self) -> list[GeneBlock]:
         """These decide which genes teach the others, so they depend on the data's size alone."""
-        return split_block(self.genes, min(4096, self._widest))
+        return self.genes.split(min(4096, self._widest))
 
     def test_blocks(self) -> list[GeneBlock]:
         # Short jobs are still cut up, so that no core waits long for the last task.
         seconds = np.clip(self.cpu_seconds / 64, 1, SECONDS_A_TASK)
-        windows = len(self.genes.features) * seconds / self.cpu_seconds
-        return split_block(self.genes, int(np.clip(windows, FEWEST_WINDOWS_A_BLOCK, self._widest)))
+        windows = np.diff(self.genes.bounds) @ self.chosen * seconds / self.cpu_seconds
+        return self.genes.split(int(np.clip(windows, FEWEST_WINDOWS_A_BLOCK, self._widest)))
 
     @property
     def _widest(self) -> int:
@@ -81,18 +88,21 @@ def plan_test(cube: Cube, design: Design, options: ModelOptions, seed: int) -> U
     if len(rows) < len(cube.samples):
         log.info("testing %d of the cube's %d samples", len(rows), len(cube.samples))
     models = (SCAN,) if options.protocol == PUBLISHED else _suitable_models(design, options)
-    key = digest(__version__, cube.identity, design, options, seed)
-    source = Source(cube.path, rows, cube.has_junctions)
-    return UsagePlan(cube, design, options, models, seed, source, whole_cube(cube.windows), key)
+    genes = GeneBlock.of(cube.windows)
+    names = cube.windows["gene_name"].iloc[genes.bounds[:-1]]
+    chosen = chosen_genes(options.genes, genes.gene_ids, names)
+    key = digest(__version__, cube.identity, design, options, chosen, seed)
+    read_lengths = Geometry.of(cube.samples.iloc[rows]).read_length if cube.has_parts else None
+    source = Source(cube.path, rows, cube.has_junctions, read_lengths)
+    return UsagePlan(cube, design, options, models, seed, source, genes, chosen, key)
 
 
 def _suitable_models(design: Design, options: ModelOptions) -> tuple[str, ...]:
     if design.residual_df < 1:
         log.warning("no replicates: variance cannot be measured, so genes get effect sizes only")
         return (SCAN,)
-    if design.has_few_labelings:
-        log.info("few samples: using the moderated test, which shares variance across genes")
     if options.models != (SCAN,) and not suits_classifiers(design):
-        log.info("too few samples for classifiers: the scan runs alone")
+        reason = "too few samples" if design.kind == GROUPS else "no groups"
+        log.info("%s for classifiers: the scan runs alone", reason)
         return (SCAN,)
     return options.models

@@ -3,8 +3,6 @@
 import numpy as np
 
 GENES_A_POOL, MOST_POOLS = 3000, 3
-SCAN_SHARE = 0.9
-"""Of the error budget. The scan is the strongest model, so the others may cost it little."""
 
 
 def pooled_p_values(auc: np.ndarray, depth: np.ndarray) -> np.ndarray:
@@ -21,12 +19,7 @@ def pooled_p_values(auc: np.ndarray, depth: np.ndarray) -> np.ndarray:
     return p_values
 
 
-def combine(p_values: np.ndarray, scan_is_first: bool) -> np.ndarray:
-    """Weighted Simes over (gene, model), which holds for positively dependent tests."""
+def combine(p_values: np.ndarray) -> np.ndarray:
+    """Simes over (gene, model), which holds for positively dependent tests."""
     models = p_values.shape[1]
-    weights = np.full(models, 1 / models)
-    if scan_is_first and models > 1:
-        weights[0], weights[1:] = SCAN_SHARE, (1 - SCAN_SHARE) / (models - 1)
-    order = np.argsort(p_values, axis=1)
-    ordered = np.take_along_axis(p_values, order, axis=1)
-    return np.minimum(1, (ordered / np.cumsum(weights[order], axis=1)).min(axis=1))
+    return (np.sort(p_values, axis=1) * models / np.arange(1, models + 1)).min(axis=1)

@@ -13,31 +13,47 @@ from isoshift.options import ComputeOptions, Options
 from isoshift.results.folder import REPORT_FILE, ResultsFolder
 from isoshift.results.provenance import provenance
 from isoshift.results.tables import conform, write_table
-from isoshift.usage.artefacts import MIN_GENES, tracking_groups
-from isoshift.usage.engine import Findings, find
-from isoshift.usage.events.describing import EVENT_FILES, describe_calls
+from isoshift.usage.cautions import warnings_about
+from isoshift.usage.eligibility import STATUSES
+from isoshift.usage.engine import Findings, NothingToTestError, find
+from isoshift.usage.events import sample_psi
+from isoshift.usage.events.describing import PLOT_FILES, describe_calls
+from isoshift.usage.events.table import all_events, catalogue_table, event_table
 from isoshift.usage.importance import importance_tables
 from isoshift.usage.options import PUBLISHED
 from isoshift.usage.plan import UsagePlan
-from isoshift.usage.tables import make_tables
+from isoshift.usage.quality import quality_tables
+from isoshift.usage.tables import TEST, make_tables, with_headlines
 from isoshift_cluster.steps import Steps
 from isoshift_schemas.comparison_tables import IMPORTANCE_BY_POSITION, IMPORTANCE_TESTS
-from isoshift_schemas.cube import Kind
 from isoshift_schemas.errors import IsoshiftError
+from isoshift_schemas.event_tables import CATALOGUE, EVENTS
 from isoshift_schemas.tables import Table
 from isoshift_schemas.usage_tables import (
     GENES,
     MODELS,
     NULLS,
     SAMPLES,
+    SHARED_CHANGES,
     WINDOWS,
     Status,
 )
 
 log = logging.getLogger("isoshift")
 
-TABLES = (GENES, MODELS, WINDOWS, SAMPLES, NULLS, IMPORTANCE_BY_POSITION, IMPORTANCE_TESTS)
-FILES = (*(table.file_name for table in TABLES), *EVENT_FILES, REPORT_FILE)
+TABLES = (
+    GENES,
+    EVENTS,
+    CATALOGUE,
+    MODELS,
+    WINDOWS,
+    SAMPLES,
+    SHARED_CHANGES,
+    NULLS,
+    IMPORTANCE_BY_POSITION,
+    IMPORTANCE_TESTS,
+)
+FILES = (*(table.file_name for table in (*TABLES, *sample_psi.TABLES)), *PLOT_FILES, REPORT_FILE)
 LIKELY_CAUSES = {
     Status.LOW_COUNTS: "too few reads fall in genes; check the annotation and the strandedness, "
     "or that the table holds raw counts",
@@ -65,27 +81,46 @@ def run_test(
     """Write the results and return the gene table. Another protocol may `tabulate` its own."""
     folder, options = usage_folder(out), (*recorded, plan.options, compute)
     with folder.working(compute, plan.seconds, plan.key) as steps:
-        findings = find(plan, steps)
-        tables = tabulate(plan, findings, steps) if tabulate else make_tables(plan, findings)
-        exons = plan.cube.exons
-        tables |= importance_tables(tables[WINDOWS], tables[GENES], plan.options.fdr, exons)
-        summary = _summary(plan, findings, tables[GENES])
-        if summary["statuses"].keys() <= LIKELY_CAUSES.keys():
+        try:
+            findings = find(plan, steps)
+            tables = tabulate(plan, findings, steps) if tabulate else make_tables(plan, findings)
+            if not tables[GENES]["status"].isin([Status.TESTED, Status.NO_REPLICATES]).any():
+                raise NothingToTestError(tables[GENES]["status"].map(STATUSES.index))
+        except NothingToTestError as error:
             steps.workspace.discard()
-            raise _nothing_tested(plan, summary["statuses"])
+            raise _nothing_tested(plan, *error.args) from None
+        fdr = plan.options.fdr
+        events = all_events(plan, findings.events, tables[GENES]["q_value"].to_numpy(float))
+        genes = tables[GENES] = with_headlines(plan, tables[GENES], events)
+        tables |= {
+            CATALOGUE: catalogue_table(events),
+            EVENTS: event_table(events, genes.index, fdr),
+        }
+        tables |= quality_tables(findings.quality, plan.design)
+        tables |= importance_tables(tables[WINDOWS], genes, fdr, plan.cube.exons)
+        summary = _summary(plan, findings, genes)
         if not plan.cube.is_unchanged():
             steps.workspace.discard()
             raise IsoshiftError(f"{plan.cube.path}: another run changed it; run this again")
         inputs = {str(plan.cube.path): plan.cube.identity, sheet.name: sheet.fingerprint}
         with folder.writing(provenance("test", inputs, *options) | {"summary": summary}):
-            describe_calls(plan, findings, tables, steps, out)
+            describe_calls(plan, findings.read_length, tables, steps, out)
+            sample_psi.write_sample_psi(
+                events, plan.design.samples, findings.psi_keys, steps.workspace, out
+            )
             for table in reversed(TABLES):  # Whoever sees the genes can trust the rest.
                 write_table(tables[table], table, out)
     _log_summary(plan, summary)
     return conform(tables[GENES], GENES)
 
 
-def _nothing_tested(plan: UsagePlan, statuses: dict[Status, int]) -> IsoshiftError:
+def _nothing_tested(plan: UsagePlan, codes: np.ndarray) -> IsoshiftError:
+    statuses = (
+        pd.Series(np.array(STATUSES, str)[codes])
+        .value_counts()
+        .drop(Status.NOT_CHOSEN, errors="ignore")
+        .to_dict()
+    )
     # Most genes of any study have low counts, so another reason says more.
     reason = max(statuses, key=lambda status: (status != Status.LOW_COUNTS, statuses[status]))
     if np.diff(plan.genes.bounds).max() == 1:
@@ -98,27 +133,25 @@ def _nothing_tested(plan: UsagePlan, statuses: dict[Status, int]) -> IsoshiftErr
 
 
 def _summary(plan: UsagePlan, findings: Findings, genes: pd.DataFrame) -> dict[str, Any]:
-    design, published = plan.design, plan.options.protocol == PUBLISHED
+    design, quality, published = plan.design, findings.quality, plan.options.protocol == PUBLISHED
     return {
         "groups": dict(zip(design.group_names, design.group_sizes.tolist(), strict=True)),
         "models": list(plan.options.models if published else plan.models),
-        "test": PUBLISHED if published else plan.test,
+        "test": PUBLISHED if published else TEST,
+        "design": design.formula,
+        "term": design.term,
+        "kind": design.kind,
         "statuses": genes["status"].value_counts().to_dict(),
         "called": int((genes["q_value"] < plan.options.fdr).sum()),
-        "artefacts_removed": bool(findings.libraries.artefacts.any()) and not published,
-        "artefacts_tracking_groups": tracking_groups(findings.libraries, design),
+        "artefacts_removed": quality.is_learned and plan.options.remove_artefacts and not published,
+        "artefacts_tracking_groups": quality.differences["property"].tolist(),
+        "warnings": warnings_about(quality, design, not published, plan.options.remove_artefacts),
     }
 
 
 def _log_summary(plan: UsagePlan, summary: dict[str, Any]) -> None:
-    removed = summary["artefacts_removed"]
-    for name in summary["artefacts_tracking_groups"]:
-        remedy = "it was kept out of the calls" if removed else "it may cause calls"
-        log.warning("%s differs between the groups; %s (see sample_qc.tsv)", name, remedy)
-    has_windows = (plan.genes.features["kind"] == Kind.EXON).any()
-    wanted = plan.options.remove_artefacts and plan.options.protocol != PUBLISHED
-    if wanted and has_windows and not removed:
-        log.warning("library artefacts were not removed: that takes %d expressed genes", MIN_GENES)
+    for line in summary["warnings"]:
+        log.warning("%s", line)
     statuses = dict(summary["statuses"])
     tested = statuses.pop(Status.TESTED, 0)
     others = ", ".join(f"{count:,} {status}" for status, count in statuses.items())

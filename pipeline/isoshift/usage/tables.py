@@ -3,107 +3,109 @@
 import numpy as np
 import pandas as pd
 
-from isoshift.usage.artefacts import ARTEFACTS
 from isoshift.usage.classifiers import SCAN
+from isoshift.usage.eligibility import STATUSES, TESTED
 from isoshift.usage.engine import Arrays, Findings
 from isoshift.usage.fdr import gene_weights, q_values
+from isoshift.usage.p_values import best_of_each
 from isoshift.usage.plan import UsagePlan
 from isoshift.usage.pooling import combine, pooled_p_values
-from isoshift.usage.tasks import STATUSES
 from isoshift_schemas.cube import Kind
 from isoshift_schemas.tables import Table
-from isoshift_schemas.usage_tables import GENES, MODELS, NULLS, SAMPLES, WINDOWS, Status
+from isoshift_schemas.usage_tables import GENES, MODELS, NULLS, WINDOWS
+
+TEST = "moderated"
 
 
 def make_tables(plan: UsagePlan, findings: Findings) -> dict[Table, pd.DataFrame]:
-    arrays = _no_features(plan) | findings.arrays
-    genes = _gene_table(plan, arrays)
-    tested = np.flatnonzero(genes["status"] == Status.TESTED)
-    gene_ids = genes["gene_id"].to_numpy()[tested]
+    """The gene table is in the cube's order, and still lacks its headlines."""
+    is_tested = findings.genes["status"] == TESTED
+    arrays = {name: values[is_tested] for name, values in findings.genes.items()}
+    tested, features = arrays["number"], findings.features
+    genes = plan.cube.windows.iloc[plan.genes.bounds[:-1]][["gene_id", "gene_name"]]
+    genes = genes.astype(str).reset_index(drop=True)
+    genes["status"], genes["mean_counts"] = (
+        np.array(STATUSES, str)[findings.status],
+        findings.mean_counts,
+    )
+    # A gene whose windows are all masked still needs one for its picture: the best covered.
+    clarity = np.where(
+        np.isfinite(features["importance"][:, 0]),
+        features["importance"][:, 0] + 2,
+        np.tanh(features["mean"].sum(axis=1) / 1e6 + 1e-9),
+    )
+    genes["top_window"] = _top_windows(plan, features, clarity).where(
+        genes.index.to_series().isin(findings.events["entry"]["gene"])
+    )
 
-    by_model = {SCAN: arrays["scan_p"][tested]} if SCAN in plan.models else {}
-    # Where spreads differ, a classifier may claim no more than the test of means does.
-    uneven = arrays["uneven"] | (plan.design.difference_p_value(findings.libraries.weights) < 0.01)
-    floor = np.where(uneven, arrays["scan_p"][:, 0], 0)[tested]
+    by_model = {SCAN: arrays["scan_p"]} if SCAN in plan.models else {}
+    # Where spreads or libraries differ, a classifier may claim no more than the test of means does.
+    is_uneven = (
+        arrays["uneven"]
+        | (plan.design.difference_p_value(findings.quality.weights) < 0.01)
+        | (len(findings.quality.differences) > 0)
+    )
     for index, name in enumerate(plan.classifiers):
-        pooled = pooled_p_values(arrays["auc"][tested, index], arrays["mean_counts"][tested])
-        pooled[:, 0] = np.maximum(pooled[:, 0], floor)
-        by_model[name] = pooled
-    combined = combine(np.column_stack([p[:, 0] for p in by_model.values()]), SCAN in by_model)
-    permuted = not plan.design.has_few_labelings
-    weights = gene_weights(combined, arrays["traits"][tested])
+        pooled = pooled_p_values(arrays["auc"][:, index], findings.mean_counts[tested])
+        by_model[name] = np.maximum(pooled, np.where(is_uneven[:, None], arrays["scan_p"], 0))
+    real = np.column_stack([p_values[:, 0] for p_values in by_model.values()])
+    combined, weights = (
+        real[:, 0] if SCAN in by_model else combine(real),
+        gene_weights(arrays["odds"]),
+    )
     genes[["p_value", "q_value", "weight"]] = np.nan
     genes.loc[tested, ["p_value", "q_value", "weight"]] = np.column_stack(
-        [combined, q_values(combined, weights, permuted), weights]
+        [combined, q_values(combined, weights), weights]
     )
-    genes["test"] = genes["status"].map({Status.TESTED.value: plan.test})
+    genes["test"] = pd.Series(TEST, tested)
 
     models, nulls = [], []
     for name, p_values in by_model.items():
-        column = [SCAN, *plan.classifiers].index(name)
-        real = p_values[:, 0]
-        own = {"gene_id": gene_ids, "model": name}
-        own_weights = (
-            weights if len(by_model) == 1 else gene_weights(real, arrays["traits"][tested])
+        column, own = (
+            [SCAN, *plan.classifiers].index(name),
+            {"gene_id": genes["gene_id"].to_numpy()[tested], "model": name},
         )
-        top = _top_rows(arrays, arrays["importance"][:, column])
         results = {
-            "cv_auc": arrays["auc"][tested, column - 1, 0] if column else np.nan,
-            "p_value": real,
-            "q_value": q_values(real, own_weights, permuted),
-            "top_window": _labels(plan, arrays, top).reindex(tested).to_numpy(),
+            "cv_auc": arrays["auc"][:, column - 1, 0] if column else np.nan,
+            "p_value": p_values[:, 0],
+            "q_value": q_values(p_values[:, 0], weights),
+            "top_window": _top_windows(plan, features, features["importance"][:, column])
+            .reindex(tested)
+            .to_numpy(),
         }
         models.append(pd.DataFrame(own | results))
         nulls.append(pd.DataFrame(own | {"p_value": p_values[:, 1]}).dropna())
     return {
-        GENES: genes.sort_values(["q_value", "p_value"], kind="stable"),
+        GENES: genes,
         MODELS: pd.concat(models).sort_index(kind="stable"),
-        WINDOWS: _window_table(plan, arrays),
-        SAMPLES: _sample_table(plan, findings),
+        WINDOWS: _window_table(plan, features),
         NULLS: pd.concat(nulls),
     }
 
 
-def _no_features(plan: UsagePlan) -> Arrays:
-    """Stands in for the features' arrays when no gene has an effect."""
-    groups = len(plan.design.group_names)
-    widths = {"mean": groups, "usage": groups, "importance": 1 + len(plan.classifiers)}
-    columns = {
-        name: np.zeros(0, int) for name in ("gene", "kind", "row", "start", "end", "clarity")
-    }
-    return columns | {name: np.zeros((0, width)) for name, width in widths.items()}
+def with_headlines(plan: UsagePlan, genes: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
+    """The genes, the most significant first, each with the effect of its headline."""
+    design, headlines = plan.design, events[events["is_headline"]].set_index("number")
+    psi = headlines[[f"psi_{name}" for name in design.group_names]].to_numpy()
+    contrasts = design.group_contrasts[headlines["compared"]]
+    one, other = ((np.maximum(sign * contrasts, 0) * psi).sum(axis=1) for sign in (1, -1))
+    # Half a fragment in the smallest group keeps the ratio finite where a group has none.
+    floor = 0.5 / (1 + headlines["fragments"] * design.group_sizes.min()) * np.maximum(one, other)
+    return genes.assign(
+        effect_size=headlines["difference"].clip(0, 1),
+        log2_fold_change=np.log2(
+            np.maximum(one, other) / np.maximum(np.minimum(one, other), floor + 1e-30) + 1e-30
+        ).clip(lower=0),
+        direction=headlines["direction"],
+    ).sort_values(["q_value", "p_value"], kind="stable")
 
 
-def _gene_table(plan: UsagePlan, arrays: Arrays) -> pd.DataFrame:
-    genes = plan.cube.windows.iloc[plan.genes.bounds[:-1]][["gene_id", "gene_name"]]
-    genes = genes.astype(str).reset_index(drop=True)
-    genes["status"] = np.array(STATUSES, str)[arrays["status"]]
-    genes["mean_counts"] = arrays["mean_counts"]
-    top = _top_rows(arrays, arrays["clarity"] + 1)
-    genes["top_window"] = _labels(plan, arrays, top)
-
-    usage = arrays["usage"][top.to_numpy()]
-    high, low = np.fmax.reduce(usage, axis=1), np.fmin.reduce(usage, axis=1)
-    names = np.array(plan.design.group_names, object)
-    higher, lower = (names[(usage == value[:, None]).argmax(axis=1)] for value in (high, low))
-    # Half a read in the smallest group keeps the ratio finite where a group has none.
-    reads = arrays["mean"][top.to_numpy()].max(axis=1) * plan.design.group_sizes.min()
-    floor = high * 0.5 / np.maximum(reads, 1)
-    genes["effect_size"] = pd.Series(high - low, top.index)
-    genes["log2_fold_change"] = pd.Series(np.log2(high / np.maximum(low, floor)), top.index)
-    genes["direction"] = pd.Series(higher + " > " + lower, top.index)[high > low]
-    return genes
-
-
-def _top_rows(arrays: Arrays, merit: np.ndarray) -> pd.Series:
-    """By gene number, the window with most merit. Junctions do not compete."""
-    rows = np.flatnonzero((merit > 0) & (arrays["kind"] != Kind.JUNCTION))
-    return pd.Series(merit[rows], rows).groupby(arrays["gene"][rows]).idxmax().astype(int)
-
-
-def _labels(plan: UsagePlan, arrays: Arrays, top: pd.Series) -> pd.Series:
-    labels = plan.cube.windows["feature_id"].iloc[arrays["row"][top.to_numpy()]]
-    return pd.Series(labels.to_numpy(object), top.index)
+def _top_windows(plan: UsagePlan, features: Arrays, merit: np.ndarray) -> pd.Series:
+    """By gene number, the label of the window with most merit. Junctions do not compete."""
+    rows = np.flatnonzero((merit > 0) & (features["row"] >= 0))
+    top = rows[best_of_each(merit[rows], features["gene"][rows])]
+    labels = plan.cube.windows["feature_id"].iloc[features["row"][top]]
+    return pd.Series(labels.to_numpy(object), features["gene"][top], dtype=object)
 
 
 def _window_table(plan: UsagePlan, arrays: Arrays) -> pd.DataFrame:
@@ -127,14 +129,3 @@ def _window_table(plan: UsagePlan, arrays: Arrays) -> pd.DataFrame:
         for index, member in enumerate(members)
     }
     return pd.concat([table, pd.DataFrame(columns)], axis=1)
-
-
-def _sample_table(plan: UsagePlan, findings: Findings) -> pd.DataFrame:
-    design, libraries = plan.design, findings.libraries
-    table = pd.DataFrame(libraries.measured, columns=list(ARTEFACTS))
-    return table.assign(
-        sample=design.samples,
-        group=np.array(design.group_names)[design.group],
-        exonic_counts=findings.library_sizes.round(),
-        weight=libraries.weights,
-    )

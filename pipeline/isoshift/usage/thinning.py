@@ -1,15 +1,12 @@
 """Giving every group the same spread of depths, so that a classifier cannot read expression."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from isoshift.usage.genes import Gene
 
-
-def thin_to_equal_depth(gene: Gene, group: np.ndarray, random: np.random.Generator) -> Gene:
+def thin_to_equal_depth(
+    reads: np.ndarray, depth: np.ndarray, group: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
     """Thin each sample to the lowest depth that any group has at the sample's own quantile."""
-    depth = gene.depth.astype(float)
     quantile = np.empty(len(depth))
     curves = []
     for members in (np.flatnonzero(group == label) for label in np.unique(group)):
@@ -18,6 +15,4 @@ def thin_to_equal_depth(gene: Gene, group: np.ndarray, random: np.random.Generat
         curves.append((quantile[ranked], depth[ranked]))
     target = np.min([np.interp(quantile, *curve) for curve in curves], axis=0)
     kept = np.minimum(1, target / np.maximum(depth, 1))
-    return replace(
-        gene, counts=random.binomial(gene.counts.astype(np.int64), kept).astype(np.float32)
-    )
+    return random.binomial(reads.astype(np.int64), kept).astype(np.float32)

@@ -1,4 +1,4 @@
-"""After a test: name the events, write the tracks, and keep what the pictures need."""
+"""After a test: write the tracks, and keep what the pictures need."""
 
 import re
 
@@ -8,11 +8,8 @@ from upath import UPath
 
 from isoshift.counting.layout import positions_in
 from isoshift.results.tables import conform, write_json, write_table
-from isoshift.usage.engine import Findings
-from isoshift.usage.events.table import event_table
 from isoshift.usage.events.tasks import NOTE, Job, Task, describe_block
 from isoshift.usage.events.tracks import write_tracks
-from isoshift.usage.genes import READ_LENGTH, split_block
 from isoshift.usage.plan import UsagePlan
 from isoshift_cluster.steps import Steps
 from isoshift_schemas.counting_tables import READ_FATES
@@ -31,13 +28,13 @@ from isoshift_schemas.usage_tables import GENES, WINDOWS
 
 CELLS_A_TASK, MOST_WINDOWS_A_TASK = 8_000_000, 40_000
 GENES_IN_PCA = 200
-EVENT_FILES = (PLOT_INDEX, *(t.file_name for t in (EVENTS, PLOT_EXONS, PLOT_GENES, PLOT_SAMPLES)))
+PLOT_FILES = (PLOT_INDEX, *(t.file_name for t in (PLOT_EXONS, PLOT_GENES, PLOT_SAMPLES)))
 ARCHIVE = re.compile(r"profiles-[0-9a-f]+-\d+\.zip")
 
 
 def describe_calls(
     plan: UsagePlan,
-    findings: Findings,
+    read_length: float,
     tables: dict[Table, pd.DataFrame],
     steps: Steps,
     out: UPath,
@@ -49,16 +46,11 @@ def describe_calls(
     if exons is None:
         exons = conform(pd.DataFrame(columns=[c.name for c in PLOT_EXONS.columns]), PLOT_EXONS)
     exon_genes = positions_in(gene_ids, exons["gene_id"])
-    tasks = _tasks(plan, notes, _exon_rows(exons, exon_genes, notes["called"]), steps.key, out)
-    lengths = plan.cube.samples.get("read_length", pd.Series(dtype=float))
-    read_length = float(lengths[lengths > 0].median()) if (lengths > 0).any() else READ_LENGTH
-    job = Job(plan.source, design, findings.libraries, read_length)
-    arrays = steps.gather("naming events", describe_block, tasks, job)
+    tasks = _tasks(plan, notes, steps.key, out)
+    arrays = steps.gather("drawing", describe_block, tasks, Job(plan.source, design, read_length))
 
-    events = conform(event_table(plan, arrays, genes), EVENTS)
-    write_table(events, EVENTS, out)
-    windows = tables[WINDOWS]
-    called = windows[notes["called"][positions_in(gene_ids, windows["gene_id"])]]
+    windows, events = tables[WINDOWS], conform(tables[EVENTS], EVENTS)
+    called = windows[windows["gene_id"].isin(events["gene_id"])]
     write_tracks(events, called, design.group_names, out / TRACKS_FOLDER)
 
     drawn = (exon_genes >= 0) & (notes["top"][exon_genes] >= 0)
@@ -92,33 +84,19 @@ def _notes(plan: UsagePlan, genes: pd.DataFrame) -> np.ndarray:
     notes["top"] = -1
     notes["top"][owner] = rows - bounds[owner]
     drawn = np.flatnonzero(notes["top"] >= 0)
-    notes["called"][drawn] = genes["q_value"].to_numpy(float)[drawn] < plan.options.fdr
     deepest = np.argsort(-genes["mean_counts"].to_numpy(float)[drawn], kind="stable")
     notes["in_pca"][drawn[deepest[:GENES_IN_PCA]]] = True
-    strand = windows["strand"].iloc[bounds[:-1]].to_numpy(object)
-    notes["strand"] = (strand == "+").astype(int) - (strand == "-")
     return notes
 
 
-def _exon_rows(exons: pd.DataFrame, gene: np.ndarray, called: np.ndarray) -> np.ndarray:
-    own = (gene >= 0) & called[gene]
-    exons = exons[own]
-    columns = [gene[own], pd.factorize(exons["transcript_id"])[0]]
-    columns += [exons[name].to_numpy(np.int64) for name in ("start", "end")]
-    return np.column_stack(columns)[np.lexsort(columns[::-1])]
-
-
-def _tasks(
-    plan: UsagePlan, notes: np.ndarray, exons: np.ndarray, key: str, out: UPath
-) -> dict[str, Task]:
+def _tasks(plan: UsagePlan, notes: np.ndarray, key: str, out: UPath) -> dict[str, Task]:
     width = min(MOST_WINDOWS_A_TASK, CELLS_A_TASK // len(plan.cube.samples))
     tasks = {}
-    for block in split_block(plan.genes, width):
+    for block in plan.genes.split(width):
         first, last = block.first_gene, block.first_gene + len(block.gene_ids)
         if (notes["top"][first:last] >= 0).any():
-            own = exons[slice(*exons[:, 0].searchsorted([first, last]))]
             archive = out / PLOT_FOLDER / f"profiles-{key}-{first}.zip"
-            tasks[str(first)] = Task(block, notes[first:last], own, archive)
+            tasks[str(first)] = Task(block, notes[first:last], archive)
     return tasks
 
 
@@ -146,8 +124,7 @@ def _pca(shares: np.ndarray) -> tuple[np.ndarray, list[float]]:
 
 
 def _samples(plan: UsagePlan, components: np.ndarray) -> pd.DataFrame:
-    samples = plan.cube.samples.iloc[plan.source.rows]
-    return samples.filter([column.name for column in READ_FATES.columns]).assign(
+    return plan.samples.filter([column.name for column in READ_FATES.columns]).assign(
         group=np.array(plan.design.group_names, object)[plan.design.group],
         pc1=components[0],
         pc2=components[1],

@@ -6,12 +6,13 @@ import numpy as np
 from upath import UPath
 
 from isoshift.cube.archives import read_archive, write_archive
-from isoshift.usage.genes import GeneBlock, is_mature
-from isoshift.usage.residuals import SATURATING_DEPTH
+from isoshift.splicing.features import GeneBlock
 from isoshift_schemas.cube import Kind
 from isoshift_schemas.errors import IsoshiftError
 
 WINDOWS_FOR_PCA = 4
+SATURATING_DEPTH = 3000
+"""Counts at which more of them stop making a sample weigh much more in a picture."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,18 @@ class Profile:
 
 
 def profiles_of(
-    counts: np.ndarray, block: GeneBlock, tops: np.ndarray, members: np.ndarray
+    counts: np.ndarray, block: GeneBlock, tops: np.ndarray, members: np.ndarray, read_length: float
 ) -> list[Profile]:
     """Of the genes whose top window is not -1. `counts` is the block's (sample, window), and
     `members` is (group, sample). Whatever can be is done for all genes at once."""
     features, bounds, drawn = block.features, block.bounds, np.flatnonzero(tops >= 0)
-    mature, reach = is_mature(features).astype(np.float32), features["reach"]
+    gene, is_exon = (
+        features["gene"] - block.first_gene,
+        np.isin(features["kind"], [Kind.EXON, Kind.FEATURE]),
+    )
+    is_own = is_exon & ~features["masked"]
+    mature = np.where(np.bincount(gene, is_own)[gene] > 0, is_own, is_exon).astype(np.float32)
+    reach = features["end"] - features["start"] + read_length
     exonic_reach = np.repeat(np.add.reduceat(reach * mature, bounds[:-1]), np.diff(bounds))
     unit = np.where(features["kind"] == Kind.FEATURE, 1, exonic_reach / reach)
     columns = list(map(slice, bounds[drawn].tolist(), bounds[drawn + 1].tolist()))
@@ -46,14 +53,14 @@ def profiles_of(
     mean, second = np.zeros((2, len(members), len(features)), np.float32)
     weights *= a_read[:, None]
     squared_weights = weights * a_read[:, None]
-    for gene, own in enumerate(columns):
-        mean[:, own] = weights[gene] @ counts[:, own]
-        second[:, own] = squared_weights[gene] @ np.square(counts[:, own])
+    for index, own in enumerate(columns):
+        mean[:, own] = weights[index] @ counts[:, own]
+        second[:, own] = squared_weights[index] @ np.square(counts[:, own])
     owner = np.repeat(np.cumsum(tops >= 0) - 1, np.diff(bounds))
     spread = (np.sqrt(np.maximum(second - mean**2, 0) * unbiasing[owner].T) * unit).T
     mean, top = (mean * unit).T, bounds[drawn] + tops[drawn]
     top_values = np.where(depth > 0, counts[:, top].T * a_read * unit[top, None], np.nan)
-    return [Profile(mean[own], spread[own], top_values[gene]) for gene, own in enumerate(columns)]
+    return [Profile(mean[own], spread[own], top_values[index]) for index, own in enumerate(columns)]
 
 
 def varying_shares(counts: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from isoshift.usage.design import Design
 from isoshift.usage.engine import Arrays, Findings, by_name
-from isoshift.usage.genes import part_of
 from isoshift.usage.plan import UsagePlan
 from isoshift.usage.published.models import MODELS
 from isoshift.usage.published.resampling import MIN_GROUP, training_size
@@ -107,7 +106,7 @@ def _tasks(plan: UsagePlan, model: str, admitted: Arrays) -> dict[str, Fits]:
     tasks = {}
     for first, last in zip(firsts, [*firsts[1:], len(seconds)], strict=True):
         if cost := seconds[first:last].sum():
-            block = part_of(plan.genes, first, last)
+            block = plan.genes.part(first, last)
             step = int(np.clip(round(labelings * target / cost), 1, labelings))
             for start in range(0, labelings, step):
                 own = range(start, min(labelings, start + step))

@@ -1,7 +1,5 @@
 """The result tables under the published protocol."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -10,7 +8,6 @@ from isoshift.usage.fdr import benjamini_hochberg
 from isoshift.usage.plan import UsagePlan
 from isoshift.usage.pooling import combine
 from isoshift.usage.tables import make_tables
-from isoshift_schemas.cube import Kind
 from isoshift_schemas.tables import Table
 from isoshift_schemas.usage_tables import GENES, MODELS, NULLS, WINDOWS, Status
 
@@ -33,17 +30,17 @@ def assemble_tables(
     )
     best = ranking.drop_duplicates("gene").set_index("gene")
 
-    tables = make_tables(plan, _pointing_at(findings, best["top_row"].to_numpy(int)))
-    genes = tables[GENES].set_index("gene_id").loc[plan.genes.gene_ids].reset_index()
+    tables = make_tables(plan, findings)
+    genes = tables[GENES]
     tested = admitted["status"] == Status.TESTED
-    p_values = combine(real["p_value"].to_numpy(float).reshape(-1, len(fits)), False)
+    p_values = combine(real["p_value"].to_numpy(float).reshape(-1, len(fits)))
     genes = genes.assign(status=admitted["status"], top_window=best["top_window"], test=None)
     genes[["p_value", "q_value", "weight"]] = np.nan
     genes.loc[tested, ["p_value", "q_value"]] = np.column_stack([p_values, _adjust(p_values)])
     genes.loc[tested, ["test", "weight"]] = "published", 1.0
     shown = ["gene_id", "model", "p_value"]
     return tables | {
-        GENES: genes.sort_values(["q_value", "p_value"], kind="stable"),
+        GENES: genes,
         MODELS: real[[*shown, "q_value", "top_window", "tuning", *MEASURES]],
         WINDOWS: _window_table(plan, tables[WINDOWS], admitted, importance),
         NULLS: permuted[[*shown, "accuracy_p_value"]].assign(permutation=permuted["labeling"]),
@@ -82,15 +79,6 @@ def _rows(plan: UsagePlan, model: str, arrays: Arrays, importance: np.ndarray) -
         top_row=rows["gene"].map(top),
         top_window=rows["gene"].map(labels),
     )
-
-
-def _pointing_at(findings: Findings, top_rows: np.ndarray) -> Findings:
-    """The scan's findings, such that its effect sizes are those of these windows."""
-    arrays = findings.arrays
-    if "row" not in arrays:
-        return findings
-    is_top = np.isin(arrays["row"], top_rows) & (arrays["kind"] != Kind.JUNCTION)
-    return replace(findings, arrays=arrays | {"clarity": np.where(is_top, 1.0, np.nan)})
 
 
 def _window_table(

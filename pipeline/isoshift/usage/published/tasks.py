@@ -2,12 +2,14 @@
 
 import zlib
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from isoshift.usage.genes import Gene, GeneBlock
+from isoshift.splicing.features import GeneBlock
+from isoshift.splicing.reading import Source, read_windows
 from isoshift.usage.plan import UsagePlan
 from isoshift.usage.published.models import MODELS
 from isoshift.usage.published.resampling import (
@@ -17,7 +19,6 @@ from isoshift.usage.published.resampling import (
     near_zero_variance,
 )
 from isoshift.usage.published.tuning import evaluate
-from isoshift.usage.reading import Source, read_genes
 from isoshift_cluster.workspace import Part
 from isoshift_schemas.usage_tables import Status
 
@@ -33,7 +34,23 @@ class Job:
 
     @classmethod
     def of(cls, plan: UsagePlan) -> "Job":
-        return cls(replace(plan.source, has_junctions=False), plan.design.group == 1, plan.seed)
+        return cls(plan.source, plan.design.group == 1, plan.seed)
+
+
+@dataclass(frozen=True)
+class Gene:
+    number: int
+    gene_id: str
+    features: np.ndarray
+    counts: np.ndarray
+    """(window, sample)"""
+
+
+def read_genes(block: GeneBlock, source: Source) -> Iterator[Gene]:
+    counts = read_windows(block, source)
+    for index, gene_id in enumerate(block.gene_ids):
+        own = slice(*block.bounds[index : index + 2])
+        yield Gene(block.first_gene + index, gene_id, block.features[own], counts[own])
 
 
 @dataclass(frozen=True)

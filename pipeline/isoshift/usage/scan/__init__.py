@@ -1,1 +1,0 @@
-"""The scan: every short run of windows, scored against the groups at once."""

@@ -1,0 +1,124 @@
+"""How much a share varies between samples, learned across genes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import betaln
+
+from isoshift.splicing.entries import Family
+from isoshift.splicing.psi import Measured
+from isoshift.usage.design import Design
+from isoshift.usage.regression import Fit, least_squares
+
+USUAL = np.array([0, np.log(0.03), 1.5, 0, np.log(20), np.log(3)])
+"""A panel of a few genes stays near these: the logs of the scale of counting variance and of the
+dispersion; the dispersion's powers of the binomial variance and of the balance of PSI; and the
+logs of the prior degrees of freedom of the two variances."""
+BOUNDS = [(None, None), (None, None), (1, 2), (None, None), (0, 6), (-1, 4)]
+PRIOR_SD = 0.5
+SAMPLE_PRIOR_DF = 10
+"""Holds a sample's factors near 1 until many entries say otherwise."""
+ROUNDS, MOST_ROWS = 4, 5000
+
+
+@dataclass(frozen=True)
+class VarianceModel:
+    parameters: np.ndarray
+    """(family, parameter), as in `USUAL`."""
+    counting: np.ndarray
+    """Each sample's factor on the variance from counting, which duplicates raise."""
+    biological: np.ndarray
+    """Each sample's factor on the dispersion."""
+
+    def weights(self, measured: Measured, family: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(entry, sample): one over the expected variance, and counting's share of that variance."""
+        sizes = _sizes(self.parameters[family].T, np.log(measured.scale), np.log(measured.balance))
+        scale, dispersion = np.array(sizes, np.float32)[..., None]
+        precision, counting = measured.shares[1], scale * self.counting
+        total = counting + precision * (dispersion * self.biological)
+        return precision / total, counting / total
+
+    def prior_df(self, family: np.ndarray, counting_share: np.ndarray) -> np.ndarray:
+        return _prior_df(self.parameters[family].T, counting_share)
+
+    def power(self, family: np.ndarray) -> np.ndarray:
+        """Of the binomial variance, with which the dispersion grows."""
+        return self.parameters[family, 2].astype(np.float32)
+
+
+def mean_over_reads(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    has_reads = weights > 0
+    return values.sum(axis=1, where=has_reads) / np.maximum(
+        has_reads.sum(axis=1), 1, dtype=np.float32
+    )
+
+
+def learn_variances(
+    measured: Measured, family: np.ndarray, importance: np.ndarray, design: Design
+) -> VarianceModel:
+    """By maximum likelihood, in turns with the samples' factors."""
+    ones = np.ones(len(design.samples), np.float32)
+    model = VarianceModel(np.tile(USUAL, (Family.COUNT, 1)), ones, ones)
+    for _ in range(ROUNDS):
+        weights, counting = model.weights(measured, family)
+        fit = least_squares(measured.shares[0], weights, design)
+        share, usable = mean_over_reads(counting, weights), (fit.df > 0) & (fit.variance > 1e-6)
+        logs = np.log(measured.scale), np.log(measured.balance)
+        columns = np.stack([fit.variance, fit.df, share, *logs, importance])
+        parameters = model.parameters.copy()
+        for number in np.unique(family[usable]):
+            own = np.flatnonzero(usable & (family == number))
+            arguments = parameters[number].copy(), columns[:, own[:: 1 + len(own) // MOST_ROWS]]
+            parameters[number] = minimize(
+                _misfit, arguments[0], arguments, bounds=BOUNDS, tol=1e-5
+            ).x
+        factors = _sample_factors(fit, counting, model.prior_df(family, share), usable * importance)
+        model = VarianceModel(
+            parameters, model.counting * factors[0], model.biological * factors[1]
+        )
+    return model
+
+
+def _sizes(
+    parameters: np.ndarray, log_scale: np.ndarray, log_balance: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    return np.exp(parameters[0]), np.exp(
+        parameters[1] + parameters[2] * log_scale + parameters[3] * log_balance
+    )
+
+
+def _prior_df(parameters: np.ndarray, counting_share: np.ndarray) -> np.ndarray:
+    """Satterthwaite's, for the sum of the two variances."""
+    counting, biological = np.exp(parameters[4:])
+    return 1 / (counting_share**2 / counting + (1 - counting_share) ** 2 / biological)
+
+
+def _misfit(parameters: np.ndarray, before: np.ndarray, columns: np.ndarray) -> float:
+    """Less the log posterior. Residual variances follow a scaled F distribution, as in limma."""
+    variance, df, share, log_scale, log_balance, importance = columns
+    new, old = (_sizes(own, log_scale, log_balance) for own in (parameters, before))
+    counting = share * new[0] / old[0]
+    expected = counting + (1 - share) * new[1] / old[1]
+    prior = _prior_df(parameters, counting / expected)
+    ratio = df * variance / (prior * expected)
+    likelihood = (df * np.log(ratio) - (df + prior) * np.log1p(ratio)) / 2 - betaln(
+        df / 2, prior / 2
+    )
+    return float(np.square((parameters - USUAL) / PRIOR_SD).sum() / 2 - importance @ likelihood)
+
+
+def _sample_factors(
+    fit: Fit, counting: np.ndarray, prior_df: np.ndarray, importance: np.ndarray
+) -> np.ndarray:
+    """By how much each sample's residuals exceed the others', where each variance dominates."""
+    free = (1 - fit.leverage) * (fit.weights > 0)
+    posterior = (prior_df + fit.df * fit.variance) / (prior_df + fit.df)
+    squares = np.square(fit.residuals) * fit.weights / posterior[:, None].astype(np.float32)
+    factors = []
+    for part in (counting, 1 - counting):
+        seen, expected = (importance @ (part * own) + SAMPLE_PRIOR_DF for own in (squares, free))
+        logs = np.log(seen / expected)
+        # A sample's own noise raises the posterior too, which hides about half of it.
+        factors.append(np.exp(2 * (logs - logs.mean())))
+    return np.array(factors, np.float32)
