@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from isoshift.splicing.catalogue import Catalogue
+from isoshift.splicing.entries import Family
 from isoshift.splicing.features import Counts
 from isoshift.splicing.geometry import Geometry, lengths
 
@@ -119,4 +120,6 @@ def measurable(
     offsets = np.log(catalogue.sums(expected).clip(TINY) / of_genes.clip(TINY)).transpose(1, 0, 2)
     offsets = (offsets[..., 1:] - offsets[..., :1]).clip(-LARGEST_OFFSET, LARGEST_OFFSET)
     log_lengths = np.log(independent[:, 0] / independent[:, 1])
+    # A table's row is a share of all the gene's counts, however many rows hold the rest.
+    log_lengths[(counts.genes["is_table"][gene] & (entries["family"] >= Family.EXONIC))[chosen]] = 0
     return catalogue, Measured(fragments, offsets, log_lengths, catalogue.entries["measure"])

@@ -1,6 +1,7 @@
 """From p-values to q-values."""
 
 import numpy as np
+import pandas as pd
 import scipy
 
 LARGEST_ODDS, EVEN_SHARE = 3, 0.05
@@ -48,7 +49,5 @@ def event_q_values(p_values: np.ndarray, gene: np.ndarray, gene_q_values: np.nda
     passing = levels * np.arange(1, len(levels) + 1) / len(levels)
     own = np.interp(adjusted, np.append(passing, 1), np.append(levels, 1))
     backwards = order[::-1]
-    own[backwards] = (
-        np.minimum.accumulate(own[backwards] + 2 * gene[backwards]) - 2 * gene[backwards]
-    )
+    own[backwards] = pd.Series(own[backwards]).groupby(gene[backwards]).cummin()
     return np.maximum(own, gene_q_values[gene])

@@ -21,7 +21,8 @@ def write_sample_psi(
     events: pd.DataFrame, samples: list[str], keys: list[str], workspace: Workspace, out: UPath
 ) -> None:
     """`events` are in the order of the tasks that saved `keys`."""
-    schema = pa.schema([("event_id", pa.string()), *((name, pa.float32()) for name in samples)])
+    names = (name + "_" * (name == "event_id") for name in samples)  # Columns must differ.
+    schema = pa.schema([("event_id", pa.string()), *((name, pa.float32()) for name in names)])
     with ExitStack() as stack:
         files = (stack.enter_context(committing(out / table.file_name)) for table in TABLES)
         settings = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
