@@ -63,7 +63,7 @@ def test_profiles_agree_with_the_counts(study):
     windows = cube.windows[cube.windows["gene_id"] == gene_id]
     counts = read_counts(cube.path, windows.index[0], windows.index[-1] + 1)
     exonic = ((windows["kind"] == "exon") & ~windows["masked"]).to_numpy()
-    reach, depth = (windows["end"] - windows["start"] + 76).to_numpy(), counts[:, exonic].sum(1)
+    reach, depth = (windows["end"] - windows["start"] + 75).to_numpy(), counts[:, exonic].sum(1)
     coverage = counts / reach / (depth / reach[exonic].sum())[:, None]
     figure = figure_of(study / "out", gene_id)
     top = figure.labels.index(figure.top_window)

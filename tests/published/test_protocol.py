@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import false_discovery_control
 
 import isoshift
+from isoshift.cube.store import CubeBlock, open_cube, read_counts, write_cube
 from isoshift.usage.published import protocol
 
 SAMPLES = [f"s{number:02}" for number in range(80)]
@@ -104,8 +105,12 @@ def test_what_it_cannot_do_is_refused_first(cube, tmp_path, sheet, options, mess
 def test_calls_that_the_scan_would_not_test_reach_the_report(client, tmp_path):
     study = {"genes": 8, "groups": (12, 12), "changed": 1, "min_shift": 0.4, "depth_range": 0}
     isoshift.simulate(tmp_path, cube=True, overlapping=1, depth=9, **study)
+    # Without their spliced reads, overlapping genes have too few of their own.
+    cube = open_cube(tmp_path / "cube.zarr")
+    block = CubeBlock(read_counts(cube.path, 0, len(cube.windows)))
+    write_cube(tmp_path / "bare.zarr", cube.windows, cube.samples, [block], {}, cube.exons)
     options = {"protocol": "published", "models": "logistic", "permutations": 1, "fdr": 1}
-    genes = isoshift.test(tmp_path / "cube.zarr", tmp_path / "samples.tsv", tmp_path, **options)
+    genes = isoshift.test(tmp_path / "bare.zarr", tmp_path / "samples.tsv", tmp_path, **options)
     called = genes[genes["q_value"] < 1]
     assert called["effect_size"].hasnans and not called["top_window"].hasnans
     assert called["gene_id"].iloc[0] in (tmp_path / "report.html").read_text()

@@ -22,7 +22,9 @@ def study(tmp_path_factory):
     windows = cube.windows.assign(gene_name=cube.windows["gene_id"].astype(str).replace(names))
     counts = read_counts(cube.path, 0, len(windows))
     counts[:, windows["gene_id"] == "G000060"] = 0
-    block = CubeBlock(counts, *read_junctions(cube.path, 0, len(windows)))
+    junctions, reads = read_junctions(cube.path, 0, len(windows))
+    kept = np.flatnonzero(junctions["gene_id"] != "G000060")
+    block = CubeBlock(counts, junctions.iloc[kept], reads[:, kept])
     samples = cube.samples.assign(records=1000, counted=np.arange(24) + 900, sense_share=0.5)
     samples["unmapped"] = samples["records"] - samples["counted"]
     write_cube(folder / "cube.zarr", windows, samples, [block], {}, cube.exons)

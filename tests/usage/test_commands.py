@@ -24,9 +24,11 @@ def study(tmp_path_factory, client):
     return folder
 
 
-def assert_same_tables(one, other):
-    for name in ("genes.tsv", "models.tsv", "events.tsv"):
-        assert (one / name).read_text() == (other / name).read_text()
+def assert_same_tables(one, other, rounding=0):
+    """Products of 32-bit matrices round differently when their sizes differ."""
+    one, other = map(isoshift.read_results, (one, other))
+    for name in ("genes", "models", "events", "catalogue", "psi", "inclusion", "sample_qc"):
+        pd.testing.assert_frame_equal(one[name], other[name], rtol=rounding, atol=rounding / 100)
 
 
 def test_results_do_not_depend_on_workers_or_the_order_of_the_sheet(study, command):
@@ -46,41 +48,43 @@ def test_results_do_not_depend_on_workers_or_the_order_of_the_sheet(study, comma
     assert_same_tables(study / "first", study / "two")
 
 
-def test_results_do_not_depend_on_task_size_but_do_on_the_seed(study, monkeypatch):
+def test_task_size_changes_nothing_and_the_seed_only_the_classifiers(study, monkeypatch):
     monkeypatch.setattr(plan, "SECONDS_A_TASK", 0.1)
     isoshift.test(study / "cube.zarr", study / "samples.tsv", study / "small")
-    assert_same_tables(study / "first", study / "small")
-    other = isoshift.test(study / "cube.zarr", study / "samples.tsv", study / "seed", seed=1)
-    assert (
-        other["p_value"].round(4).tolist()
-        != read(study / "first", "genes.tsv")["p_value"].round(4).tolist()
-    )
+    assert_same_tables(study / "first", study / "small", rounding=1e-4)
+    isoshift.test(study / "cube.zarr", study / "samples.tsv", study / "seed", seed=1)
+    one, other = (isoshift.read_results(study / name) for name in ("small", "seed"))
+    assert not one.models["cv_auc"].equals(other.models["cv_auc"])
+    assert one.genes.equals(other.genes)
 
 
 def test_a_failed_run_looks_unfinished_and_resumes(study, monkeypatch, caplog):
     monkeypatch.setattr(plan, "SECONDS_A_TASK", 0.1)
     arguments = study / "cube.zarr", study / "samples.tsv", study / "resumed"
-    original = tasks._usage
+    original = tasks.event_rows
 
-    def fail_on_one(scan):
-        if scan.gene.gene_id == "g0030":
+    def fail_on_one(scan, counts, fdr):
+        if 30 in counts.genes["number"]:
             raise isoshift.IsoshiftError("planted failure")
-        return original(scan)
+        return original(scan, counts, fdr)
 
     with monkeypatch.context() as patch, pytest.raises(isoshift.IsoshiftError, match="planted"):
-        patch.setattr(tasks, "_usage", fail_on_one)
+        patch.setattr(tasks, "event_rows", fail_on_one)
         isoshift.test(*arguments)
     assert not (study / "resumed/genes.tsv").exists()
     with caplog.at_level("INFO", "isoshift"):
         isoshift.test(*arguments)
     assert any(line.startswith("testing") and "already done" in line for line in caplog.messages)
-    assert_same_tables(study / "first", study / "resumed")
+    assert_same_tables(study / "first", study / "resumed", rounding=1e-4)
 
 
 def test_the_default_runs_three_models_behind_the_screen_and_records_itself(study):
     models = read(study / "first", "models.tsv").pivot(index="gene_id", columns="model")
     assert set(models["p_value"]) == {"scan", "elastic-net", "xgboost"}
     assert list(models["cv_auc", "xgboost"].notna()) == list(models["p_value", "scan"] < 0.1)
+    genes = read(study / "first", "genes.tsv").set_index("gene_id").sort_index()
+    assert set(genes["test"]) == {"moderated"}
+    assert list(genes["q_value"]) == list(models["q_value", "scan"])
     record = json.loads((study / "first/provenance.json").read_text())
     assert record["versions"]["isoshift"] == isoshift.__version__
     assert (record["options"]["seed"], record["options"]["permutations"]) == (0, 10)

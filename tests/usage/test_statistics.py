@@ -1,5 +1,7 @@
 """The pieces of the statistics against brute force and other libraries."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,28 +9,21 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from isoshift.usage.artefacts import Libraries
+from isoshift.splicing.psi import Measured
+from isoshift.usage import engine, p_values
 from isoshift.usage.classifiers import xgboost_trees
-from isoshift.usage.crossfit import cross_fit, deal_folds, stratified_auc
+from isoshift.usage.crossfit import cross_fit, deal_folds, permutations, stratified_auc
 from isoshift.usage.design import Design, centre_within
-from isoshift.usage.fdr import benjamini_hochberg, gene_weights, q_values
-from isoshift.usage.genes import FEATURE, Gene
+from isoshift.usage.estimates import estimate
+from isoshift.usage.fdr import benjamini_hochberg, event_q_values, gene_weights, q_values
+from isoshift.usage.model import Scan, learn_model
 from isoshift.usage.pooling import combine, pooled_p_values
-from isoshift.usage.residuals import residuals_of
-from isoshift.usage.scan.classes import CLASS_WEIGHT
-from isoshift.usage.scan.gene_scan import Scanner
-from isoshift.usage.scan.permutation import permute_within
-from isoshift.usage.scan.priors import Priors
+from isoshift.usage.regression import least_squares
 from isoshift.usage.thinning import thin_to_equal_depth
-from isoshift_schemas.cube import Kind
+from isoshift.usage.variance import learn_variances
+from tests.usage.studies import analyse, make_table, sheet_of
 
 seeds = st.integers(0, 2**32)
-
-
-def gene_of(counts):
-    features = np.zeros(len(counts), FEATURE)
-    features["kind"], features["reach"] = Kind.FEATURE, 100
-    return Gene(features, np.asarray(counts, np.float32), 0, "g")
 
 
 def plain(group, block=None, covariates=None):
@@ -36,8 +31,13 @@ def plain(group, block=None, covariates=None):
     block = np.zeros(size, int) if block is None else block
     covariates = np.zeros((size, 0)) if covariates is None else centre_within(covariates, block)
     names = [str(label) for label in range(group.max() + 1)]
-    design = Design([str(i) for i in range(size)], names, group, block, covariates)
-    return design, Libraries(np.zeros((size, 3)), np.zeros((size, 3)), np.ones(size))
+    return Design([str(i) for i in range(size)], names, group, block, np.linalg.qr(covariates)[0])
+
+
+def measured_of(first, total, log_lengths):
+    """Entries of libraries that are all alike."""
+    fragments = np.stack([first, total - first], axis=1).astype(np.float32)
+    return Measured(fragments, np.zeros_like(fragments), log_lengths, np.zeros(len(first), int))
 
 
 @given(st.lists(st.floats(0, 3), max_size=40))
@@ -50,16 +50,44 @@ def test_benjamini_hochberg_follows_its_definition_with_weighted_p_values(p_valu
 def test_weighted_q_values_hold_the_rate_and_add_power():
     random, false_shares, gains = np.random.default_rng(0), [], []
     for _ in range(30):
-        trait = random.normal(size=2000)
-        true = random.random(2000) < 0.4 * (trait > 0.5)
+        promising = random.random(2000) < 0.3
+        true = random.random(2000) < 0.4 * promising
         p_values = stats.norm.sf(random.normal(2.5 * true))
-        weights = gene_weights(p_values, trait[:, None])
+        weights = gene_weights(np.where(promising, 0.4 / 0.6, 0.01))
         assert weights.mean() == pytest.approx(1)
         called = q_values(p_values, weights) < 0.05
         false_shares.append(1 - true[called].mean())
         gains.append(called.sum() / (benjamini_hochberg(p_values) < 0.05).sum())
     assert np.mean(false_shares) < 0.056
     assert np.mean(gains) > 1.3
+
+
+@given(seeds)
+def test_events_are_called_as_benjamini_and_bogomolov_call_them(seed):
+    random = np.random.default_rng(seed)
+    gene_q = benjamini_hochberg(random.random(12) ** 6)
+    gene = random.integers(0, 12, 50)
+    p = random.random(50) ** 5
+    untested = np.full(3, np.nan)
+    q = event_q_values(p, gene + 3, np.append(untested, gene_q))
+    for level in gene_q * (1 + 1e-9):
+        called, expected = gene_q <= level, np.zeros(50, bool)
+        for own in (gene == number for number in np.flatnonzero(called) if number in gene):
+            expected[own] = stats.false_discovery_control(p[own]) <= level * called.mean()
+        assert list(q <= level) == list(expected)
+
+
+@pytest.mark.parametrize("correlation", [0, 0.5, 0.99])
+def test_a_genes_p_value_is_uniform_in_its_tail_whatever_its_entries_share(correlation):
+    random, genes = np.random.default_rng(0), 100_000
+    shared, own = random.normal(size=(genes, 1)), random.normal(size=(genes, 6))
+    p = 2 * stats.norm.sf(np.abs(correlation**0.5 * shared + (1 - correlation) ** 0.5 * own))
+    tests = p_values.Tests(p.ravel(), p.ravel(), None, None)
+    weights, gene = random.exponential(size=p.size), np.arange(p.size) // 6
+    combined = p_values.gene_p_values(tests, weights, gene, genes + 1)
+    assert np.isnan(combined[-1])
+    for level in (0.05, 0.01, 0.003):
+        assert (combined < level).mean() == pytest.approx(level, rel=0.2)
 
 
 @given(seeds)
@@ -94,7 +122,7 @@ def test_trees_see_a_small_groups_shift_and_not_its_spread(shift, spread):
 def test_permutations_keep_each_stratum_and_folds_keep_each_pair(seed):
     random = np.random.default_rng(seed)
     labels, strata = random.integers(0, 3, 24), random.integers(0, 4, 24)
-    for labeling in permute_within(labels, strata, 3, random):
+    for labeling in labels[permutations(strata, 3, seed)]:
         assert sorted(zip(strata, labeling, strict=True)) == sorted(
             zip(strata, labels, strict=True)
         )
@@ -108,41 +136,108 @@ def test_pooled_p_values_count_screened_labelings_as_the_worst():
 
 
 def test_the_combination_of_independent_models_is_uniform():
-    combined = combine(np.random.default_rng(0).random((200_000, 3)), scan_is_first=True)
+    combined = combine(np.random.default_rng(0).random((200_000, 3)))
     assert (combined < 0.01).mean() == pytest.approx(0.01, rel=0.1)
 
 
 def test_thinning_evens_out_depths_and_never_adds():
     random, group = np.random.default_rng(0), np.arange(400) // 200
-    gene = gene_of(
-        random.poisson(np.where(group, 25, 100) * random.lognormal(0, 0.5, 400), (8, 400))
+    reads = random.poisson(np.where(group, 25, 100) * random.lognormal(0, 0.5, 400), (8, 400))
+    thinned = thin_to_equal_depth(reads, reads.sum(axis=0), group, random)
+    assert (thinned <= reads).all()
+    assert stats.ks_2samp(*thinned.sum(axis=0).reshape(2, -1)).pvalue > 0.9
+
+
+@given(seeds, st.sampled_from([1, 4]), st.integers(0, 2))
+def test_fits_are_those_of_dense_weighted_least_squares(seed, blocks, covariates):
+    random, samples = np.random.default_rng(seed), np.arange(24)
+    group, block = samples % 3, samples * blocks // 24
+    design = plain(group, block, random.normal(size=(24, covariates)))
+    values = random.random((3, 24), np.float32)
+    weights = random.lognormal(3, 1, (3, 24)).astype(np.float32)
+    weights[1, random.choice(24, 4, replace=False)] = 0
+    weights[2, :6] = 0  # A whole block, if there are four.
+    fit = least_squares(values, weights, design)
+    contrast, size = design.contrasts[-1], covariates + 2
+    for row, (value, weight) in enumerate(zip(values, weights.astype(float), strict=True)):
+        terms = np.hstack([design.covariates, np.eye(3)[group, 1:], np.eye(blocks)[block]])
+        inverse = np.linalg.pinv(terms.T * weight @ terms, rtol=1e-10)
+        solver = inverse @ terms.T * weight
+        slopes, residuals = solver @ value, value - terms @ solver @ value
+        df = (weight > 0).sum() - np.linalg.matrix_rank(terms[weight > 0])
+        at_means = np.average(terms[:, size:], axis=0, weights=weight) @ slopes[size:]
+        for found, expected in [
+            (fit.coefficients, slopes[:size]),
+            (fit.covariance * weight.sum(), inverse[:size, :size] * weight.sum()),
+            (fit.residuals * (weight > 0), residuals * (weight > 0)),
+            (fit.variance, weight @ residuals**2 / df),
+            (fit.leverage, np.diag(terms @ solver)),
+            (fit.influence(np.tile(contrast, (3, 1))), contrast @ solver[:size]),
+            (fit.group_means(design), at_means + np.append(0, slopes[covariates:size])),
+        ]:
+            np.testing.assert_allclose(found[row], expected, rtol=1e-3, atol=2e-4)
+        assert fit.df[row] == df
+
+
+def planted_shares(random, entries, duplication, noisiness, dispersion=0.02, power=1.5):
+    """Entries that no group changes, and the variance of each of their shares."""
+    share = random.uniform(0.1, 0.9, (entries, 1))
+    molecules = random.poisson(np.geomspace(15, 3000, entries)[:, None], (entries, len(noisiness)))
+    binomial = share * (1 - share)
+    biological = dispersion * binomial**power * noisiness
+    first = random.binomial(molecules, random.normal(share, np.sqrt(biological)).clip(0, 1))
+    log_lengths = random.normal(size=entries)
+    measured = measured_of(first * duplication, molecules * duplication, log_lengths)
+    return measured, biological + binomial / molecules
+
+
+def variances_of(measured, design):
+    family = np.zeros(len(measured.total), int)
+    return learn_variances(measured, family, np.ones(len(family), np.float32), design), family
+
+
+@pytest.mark.parametrize(("dispersion", "power"), [(0.004, 1.1), (0.06, 1.9)])
+def test_planted_variances_and_sample_factors_are_recovered(dispersion, power):
+    duplication, noisiness = np.ones((2, 10))
+    duplication[[0, 7]], noisiness[[2, 8]] = 4, 3
+    measured, variance = planted_shares(
+        np.random.default_rng(0), 3000, duplication, noisiness, dispersion, power
     )
-    thinned = thin_to_equal_depth(gene, group, random)
-    assert (thinned.counts <= gene.counts).all()
-    assert stats.ks_2samp(*thinned.depth.reshape(2, -1)).pvalue > 0.9
+    model, family = variances_of(measured, plain(np.arange(10) // 5))
+    assert model.power(family[:1]) == pytest.approx(power, abs=0.2)
+    for found, planted in ((model.counting, duplication), (model.biological, noisiness)):
+        assert found / np.median(found) == pytest.approx(planted, rel=0.25)
+    ratios = variance * model.weights(measured, family)[0]
+    assert np.quantile(ratios, [0.05, 0.95]) == pytest.approx(1, abs=0.3)
 
 
-@given(seeds)
-def test_effects_are_those_of_weighted_least_squares(seed):
-    random = np.random.default_rng(seed)
-    group, block, age = np.arange(24) % 3, np.arange(24) // 6, random.normal(size=(24, 1))
-    gene = gene_of(random.poisson(random.uniform(20, 400, 24), (5, 24)))
-    residuals = residuals_of(gene, *plain(group, block, age))
-    terms = np.column_stack([np.eye(3)[group][:, 1:], np.eye(4)[block], age])
-    shares, scale = (gene.counts / gene.depth).T, residuals.scale[:, None]
-    slopes = np.linalg.lstsq(terms * scale, shares * scale)[0][:2].T
-    usage = residuals.usage / 5
-    np.testing.assert_allclose(usage[:, 1:] - usage[:, :1], slopes, atol=1e-5)
-    assert residuals.df == 24 - 5
+@pytest.mark.parametrize("sizes", [(3, 3), (2, 10), (4, 4, 4), (20, 20)], ids=str)
+def test_unchanged_entries_get_uniform_p_values_and_intervals_that_cover(sizes):
+    design, ones = plain(np.repeat(range(len(sizes)), sizes)), np.ones(sum(sizes))
+    measured, _ = planted_shares(np.random.default_rng(1), 6000, ones, ones)
+    model, family = variances_of(measured, design)
+    estimates = estimate(measured, family, model, design)
+    tests = p_values.test_entries(estimates, np.zeros(6000), design, 0)
+    assert stats.kstest(tests.p_value, "uniform").statistic < 0.04
+    assert 0.035 < (tests.p_value < 0.05).mean() < 0.06
+    if len(sizes) == 2:
+        assert 0.94 < (np.abs(estimates.delta_psi) < tests.margin).mean() < 0.965
 
 
-def test_with_two_features_the_scan_is_the_exact_permutation_test_of_their_share():
-    random, group = np.random.default_rng(3), np.arange(24) // 12
-    first = random.binomial(500, np.clip(random.normal(0.4 + 0.035 * group, 0.04), 0, 1))
-    priors = Priors(None, np.tile(CLASS_WEIGHT.ravel(), (5, 1)))
-    [scan] = Scanner(*plain(group), 0, priors).scan([gene_of([first, 500 - first])])
-    expected = stats.permutation_test(
-        first.reshape(2, -1), lambda a, b, axis: a.mean(axis) - b.mean(axis), random_state=0
-    ).pvalue
-    assert 0.002 < expected < 0.2
-    assert scan.p_value() == pytest.approx(expected, rel=0.5)
+def test_real_and_permuted_labels_get_the_same_statistic(tmp_path, monkeypatch):
+    learned, sheet = [], sheet_of(5, 7).assign(lab=list("xyz") * 4, age=np.arange(12) ** 2 % 7 / 2)
+
+    def remember(*arguments):
+        learned.extend([learn_model(*arguments), arguments[4]])
+        return learned[0]
+
+    monkeypatch.setattr(engine, "learn_model", remember)
+    analyse(tmp_path, make_table(sheet, 25, 5), sheet, block="lab", covariates="age", workers=1)
+    pilot, surroundings = learned
+    genes, model, design = pilot.scan.genes, pilot.scan.model, pilot.scan.model.design
+    real = Scan(genes, model, surroundings)
+    for order in permutations(design.block, 3, 0):
+        other = plain(design.group[order], design.block, design.covariates)
+        as_if_real = Scan(genes, replace(model, design=other), surroundings).p_values()
+        np.testing.assert_allclose(real.p_values(order), as_if_real, rtol=1e-3)
+        assert not np.allclose(as_if_real, real.p_values(), rtol=0.1)
