@@ -163,7 +163,6 @@ def infer_read_length(counts: Counts) -> float:
 
 
 def _ramp(values: np.ndarray, softness: np.ndarray) -> np.ndarray:
-    """A smooth maximum of the values and zero."""
-    return np.maximum(values, 0) + np.square(np.maximum(0, 2 * softness - np.abs(values))) / (
-        8 * softness
-    )
+    """The mean of max(0, value + noise), for uniform noise with this standard deviation."""
+    width = np.sqrt(3) * softness
+    return np.maximum(values, 0) + np.square(np.maximum(0, width - np.abs(values))) / (4 * width)

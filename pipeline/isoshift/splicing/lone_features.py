@@ -29,12 +29,12 @@ def lone_features(
         "features",
     )
     regions = run_starts(counts.owner * 8 + features["kind"])
+    is_plain = features["kind"] == Kind.FEATURE
     if is_bare:
         ends = np.append(regions[1:], size) - 1
-        is_run = (ends > regions) & ~counts.in_table[regions]
-        pairs = np.flatnonzero(
-            (counts.in_table & ~in_events[:size])[1:] & (np.diff(counts.owner) == 0)
-        )
+        is_run = (ends > regions) & ~is_plain[regions]
+        is_free = is_plain & ~in_events[:size]
+        pairs = np.flatnonzero(is_free[1:] & is_free[:-1] & (np.diff(counts.owner) == 0))
         first = np.concatenate([first, regions[is_run], pairs])
         last = np.concatenate([last, ends[is_run], pairs + 1])
     entries = _entries(counts, first, last)
@@ -53,14 +53,10 @@ def lone_features(
         return entries, [own, rest]
 
     # Against its like nearby, a window is free of the gene's 3' bias and unspliced RNA.
-    reach, gene = np.where(counts.in_table[first], NEARBY_ROWS, NEARBY_WINDOWS), counts.owner[first]
+    reach, gene = np.where(is_plain[first], NEARBY_ROWS, NEARBY_WINDOWS), counts.owner[first]
     low, high = counts.bounds[gene], counts.bounds[gene + 1] - 1
     entry, member = _between(np.maximum(first - reach, low), np.minimum(last + reach, high))
-    region = np.where(
-        counts.in_table,
-        np.arange(size),
-        regions[regions.searchsorted(np.arange(size), "right") - 1],
-    )
+    region = np.cumsum(is_plain | np.isin(np.arange(size), regions))
     is_like = features["kind"][member] == features["kind"][first[entry]]
     is_like &= (region[member] < region[first[entry]]) | (region[member] > region[last[entry]])
     nearby = entries.copy()
@@ -72,18 +68,12 @@ def lone_features(
 
 def _entries(counts: Counts, first: np.ndarray, last: np.ndarray) -> np.ndarray:
     left, right = counts.features[first], counts.features[last]
-    is_junction, is_exonic = (
-        left["kind"] == Kind.JUNCTION,
-        np.isin(left["kind"], [Kind.EXON, Kind.FEATURE]),
-    )
+    is_junction = left["kind"] == Kind.JUNCTION
+    is_exonic = np.isin(left["kind"], [Kind.EXON, Kind.FEATURE])
     is_intron = (left["kind"] == Kind.INTRON) & (last > first)
     entries = np.zeros(len(first), ENTRY)
-    entries["gene"], entries["places"], entries["novel"], entries["feature"] = (
-        left["gene"],
-        1,
-        -1,
-        -1,
-    )
+    entries["gene"], entries["places"] = left["gene"], 1
+    entries["novel"] = entries["feature"] = -1
     entries["family"] = np.select(
         [is_junction, is_exonic], [Family.JUNCTION, Family.EXONIC], Family.OUTSIDE
     )

@@ -25,6 +25,8 @@ class Measured:
     log_lengths: np.ndarray
     """Of each entry: the log ratio of the two sides' effective lengths in an average library."""
     measure: np.ndarray
+    is_row: np.ndarray
+    """Of a table. Its PSI is its share of the counts, however many rows hold the rest."""
 
     def only(self, chosen: np.ndarray) -> "Measured":
         return Measured(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -70,15 +72,18 @@ class Measured:
     @cached_property
     def balance(self) -> np.ndarray:
         """1 where PSI is a half, and near 0 where one form is all there is."""
-        psi = self.psi_of(self.pooled[:, None])[:, 0]
+        psi = self._psi(self.pooled[:, None], self.log_lengths)[:, 0]
         # Coverage is too uneven for a ratio near 1 to show that nothing is missing.
         psi = psi.clip(0.01, np.where(self.measure > 0, 0.9, 0.99))
         return 4 * psi * (1 - psi)
 
     def psi_of(self, share: np.ndarray) -> np.ndarray:
         """From (entry, any) shares of fragments. A ratio of coverages may pass 1."""
+        return self._psi(share, self.log_lengths * ~self.is_row)
+
+    def _psi(self, share: np.ndarray, log_lengths: np.ndarray) -> np.ndarray:
         share = share.astype(float).clip(TINY, 1 - TINY)
-        ratio = share / (1 - share) * np.exp(-self.log_lengths)[:, None]
+        ratio = share / (1 - share) * np.exp(-log_lengths)[:, None]
         by_measure = ratio / (1 + ratio), ratio, np.maximum(0, 1 - 1 / ratio)
         return np.choose(self.measure[:, None], by_measure)
 
@@ -120,6 +125,7 @@ def measurable(
     offsets = np.log(catalogue.sums(expected).clip(TINY) / of_genes.clip(TINY)).transpose(1, 0, 2)
     offsets = (offsets[..., 1:] - offsets[..., :1]).clip(-LARGEST_OFFSET, LARGEST_OFFSET)
     log_lengths = np.log(independent[:, 0] / independent[:, 1])
-    # A table's row is a share of all the gene's counts, however many rows hold the rest.
-    log_lengths[(counts.genes["is_table"][gene] & (entries["family"] >= Family.EXONIC))[chosen]] = 0
-    return catalogue, Measured(fragments, offsets, log_lengths, catalogue.entries["measure"])
+    is_row = (counts.genes["is_table"][gene] & (entries["family"] >= Family.EXONIC))[chosen]
+    return catalogue, Measured(
+        fragments, offsets, log_lengths, catalogue.entries["measure"], is_row
+    )

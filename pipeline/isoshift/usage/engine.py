@@ -75,7 +75,7 @@ def find(plan: UsagePlan, steps: Steps) -> Findings:
         options.remove_artefacts,
         options.min_change,
     )
-    quality = judge_samples(pilot, counts, plan.samples, survey["library_sizes"].sum(axis=0))
+    quality = judge_samples(pilot, plan.samples, survey["library_sizes"].sum(axis=0))
 
     strata = make_strata(design, quality.properties.dropna(axis=1).to_numpy())
     orders = permutations(strata, options.permutations if plan.classifiers else 1, plan.seed)
@@ -90,7 +90,6 @@ def find(plan: UsagePlan, steps: Steps) -> Findings:
         steps.workspace,
         steps.key,
     )
-    del pilot, counts
     tasks = {
         name: Task(block, chosen, annotation.within(block), surroundings.within(block))
         for name, block in by_name(plan.test_blocks()).items()

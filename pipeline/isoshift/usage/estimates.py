@@ -27,6 +27,8 @@ class Estimates:
     variance: np.ndarray
     statistic: np.ndarray
     """Wald's, over all the tested columns. NaN if they are confounded."""
+    plain_statistic: np.ndarray
+    """The same with the residuals' own variance, which assumes no prior and no variance function."""
     residual_df: np.ndarray
     prior_df: np.ndarray
     corrections: np.ndarray
@@ -77,6 +79,7 @@ def estimate(
         difference,
         error**2,
         statistic,
+        statistic * scale / (fit.variance + 1e-9),
         fit.df,
         prior_df,
         corrections,

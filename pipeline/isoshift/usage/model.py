@@ -151,11 +151,10 @@ def learn_model(
         catalogue, measured = genes.measure(genes.effects(removed))
         family, importance = catalogue.entries["family"], importances(catalogue.entries)
         variances = learn_variances(measured, family, importance, _with_replicates(design))
-        if (
-            ratios := variances.counting / variances.counting.min()
-        ).max() < UNEVEN_DUPLICATION or duplication.max() > 1:
+        ratios = np.maximum(1, variances.counting / np.quantile(variances.counting, 0.25))
+        if ratios.max() < UNEVEN_DUPLICATION or duplication.max() > 1:
             break
-        duplication = ratios
+        duplication = ratios.astype(np.float32)
     bias = learn_bias(
         estimate(measured, family, variances, design), measured.scale, family, importance
     )

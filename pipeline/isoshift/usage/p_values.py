@@ -8,8 +8,8 @@ from scipy.special import fdtrc, stdtr, stdtrit
 from isoshift.usage.design import Design
 from isoshift.usage.estimates import Estimates
 
-BIAS_DF = 2
-"""A miss is usually far smaller than its variance allows, and now and then far larger."""
+LARGE_MISSES, LARGE_MISS = 0.05, 3
+"""This share of the biases is this many times the usual size."""
 BY_GENOTYPE = 0.03
 """The share of genes whose variance says nothing of any prior. Where a common variant sets the
 splicing, a few samples can line up with the groups by chance, and look precise."""
@@ -21,7 +21,7 @@ SMALLEST, LARGEST = 1e-300, 0.99
 class Tests:
     p_value: np.ndarray
     unmoderated: np.ndarray
-    """With the residual degrees of freedom alone."""
+    """Of the plain F test."""
     error: np.ndarray
     """Of the difference in PSI."""
     df: np.ndarray
@@ -35,29 +35,29 @@ class Tests:
 def test_entries(
     estimates: Estimates, bias: np.ndarray, design: Design, min_change: float
 ) -> Tests:
-    variance, moderated_df = estimates.variance + bias, estimates.prior_df + estimates.residual_df
-    df = variance**2 / (estimates.variance**2 / moderated_df + bias**2 / BIAS_DF)
-    columns = design.tested.shape[1]
-    statistic = estimates.statistic * estimates.variance / variance / columns
-    error = estimates.slope * np.sqrt(variance)
+    columns, size = design.tested.shape[1], np.abs(estimates.delta_psi)
+    df, variance = estimates.prior_df + estimates.residual_df, estimates.variance + bias
+    least = min_change * np.maximum(1, estimates.group_psi.max(axis=1))
 
-    def p_values(df: np.ndarray) -> np.ndarray:
-        p = np.maximum(fdtrc(columns, df, statistic), SMALLEST)
+    def given(variance: np.ndarray) -> np.ndarray:
+        p_values = fdtrc(columns, df, estimates.statistic * estimates.variance / variance / columns)
         if not min_change:
-            return p
+            return p_values
         # McCarthy and Smyth's TREAT, for the largest of the comparisons.
-        size = np.abs(estimates.delta_psi)
-        least = min_change * np.maximum(1, estimates.group_psi.max(axis=1))
+        error = estimates.slope * np.sqrt(variance)
         beyond = stdtr(df, (least - size) / error) + stdtr(df, (-least - size) / error)
-        return np.maximum(p, np.minimum(1, beyond * len(design.comparisons)))
+        return np.maximum(p_values, np.minimum(1, beyond * len(design.comparisons)))
 
-    return Tests(
-        p_values(df), p_values(np.minimum(df, np.maximum(estimates.residual_df, 1))), error, df
+    usual, large = given(variance), given(estimates.variance + LARGE_MISS**2 * bias)
+    p_values = np.maximum((1 - LARGE_MISSES) * usual + LARGE_MISSES * large, SMALLEST)
+    unmoderated = fdtrc(
+        columns, np.maximum(estimates.residual_df, 1), estimates.plain_statistic / columns
     )
+    return Tests(p_values, unmoderated, estimates.slope * np.sqrt(variance), df)
 
 
 def gene_p_values(tests: Tests, weights: np.ndarray, gene: np.ndarray, genes: int) -> np.ndarray:
-    """Liu and Xie's Cauchy combination, whose tail holds under any correlation. NaN without weight."""
+    """Liu and Xie's Cauchy combination, whose tail holds under any correlation."""
     used = np.flatnonzero((weights > 0) & np.isfinite(tests.p_value))
     p_values, weights, gene = tests.p_value[used], weights[used], gene[used]
     total = np.bincount(gene, weights, genes)

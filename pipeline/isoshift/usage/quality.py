@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from isoshift.splicing.entries import EVENT_KINDS, Family
-from isoshift.splicing.features import Counts
 from isoshift.usage.design import Design
 from isoshift.usage.library_effects import learned_factors
 from isoshift.usage.model import Pilot, Scan, importances
@@ -48,9 +47,7 @@ class Quality:
     """The share of windows and junctions with p < 0.05, before and after the correction."""
 
 
-def judge_samples(
-    pilot: Pilot, counts: Counts, samples: pd.DataFrame, sizes: np.ndarray
-) -> Quality:
+def judge_samples(pilot: Pilot, samples: pd.DataFrame, sizes: np.ndarray) -> Quality:
     scan, model = pilot.scan, pilot.scan.model
     design, variances = model.design, model.variances
     duplication = variances.counting * model.duplication
@@ -68,7 +65,7 @@ def judge_samples(
         "nearly empty": is_empty,
         "heavily duplicated": duplication > HEAVILY_DUPLICATED,
         **{f"looks like {name}": own & ~is_empty for name, own in mislabelled(scan).items()},
-        "looks like a lane of another sample's library": same_library(scan, counts) & ~is_empty,
+        "looks like a lane of another sample's library": same_library(scan),
         **{f"{name} follows {design.term}": True for name in differences["property"]},
     }
     weights = np.minimum(1, np.median(variances.biological) / variances.biological)

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from isoshift.splicing.entries import Family
-from isoshift.splicing.features import Counts
 from isoshift.usage.design import GROUPS
 from isoshift.usage.factors import level_means
 from isoshift.usage.library_effects import MIN_GENES
@@ -16,7 +15,7 @@ from isoshift.usage.regression import least_squares
 CLEARLY = 3
 """Standard errors, over genes."""
 MOST_MISLABELLED, LEAST_FITTING = 1 / 3, 0.9
-"""Of the samples. Beyond these the labels just do not follow the main pattern, which is no fault."""
+"""Of the samples. Beyond these, the labels just do not follow the main pattern."""
 DEEPEST_GENES = 200
 LEAST_REPLICATE_VARIANCE = 0.002
 """Of log expression. Even cultures of one cell line differ by more."""
@@ -70,28 +69,19 @@ def _nearest_other_group(values: np.ndarray, group: np.ndarray) -> tuple[np.ndar
     return lead.argmax(axis=0), lead.max(axis=0)
 
 
-def same_library(scan: Scan, counts: Counts) -> np.ndarray:
+def same_library(scan: Scan) -> np.ndarray:
     """Whether each sample differs from some other by counting alone, in expression and in PSI."""
-    if len(counts.genes) < MIN_GENES:
-        return np.zeros(counts.reads.shape[1], bool)
     measured, family = scan.measured, scan.entries["family"]
     singles = np.flatnonzero((family == Family.EXONIC) & (scan.entries["feature"] >= 0))
-    singles = singles[best_of_each(measured.total[singles].mean(axis=1), scan.gene[singles])]
-    fragments = (
-        measured.total[singles[np.argsort(-measured.total[singles].mean(axis=1))[:DEEPEST_GENES]]]
-        + 0.5
-    )
+    depth = measured.total.mean(axis=1)
+    singles = singles[best_of_each(depth[singles], scan.gene[singles])]
+    fragments = measured.total[singles[np.argsort(-depth[singles])[:DEEPEST_GENES]]] + 0.5
     if len(fragments) < MIN_GENES:
-        return np.zeros(counts.reads.shape[1], bool)
+        return np.zeros(fragments.shape[1], bool)
     logs, noise = np.log(fragments, dtype=float), (1 / fragments).mean(axis=0)
-    expression, counting = (
-        _mean_square_differences(logs - logs.mean(axis=0)),
-        noise + noise[:, None],
-    )
-    is_alike = (
-        expression * (1 + CLEARLY * np.sqrt(2 / len(logs))) - counting
-        < 2 * LEAST_REPLICATE_VARIANCE
-    )
+    seen, counting = _mean_square_differences(logs - logs.mean(axis=0)), noise + noise[:, None]
+    at_most = np.maximum(seen, counting) * (1 + CLEARLY * np.sqrt(2 / len(logs)))
+    is_alike = at_most - counting < 2 * LEAST_REPLICATE_VARIANCE
     shares, precision = measured.shares
     events = np.flatnonzero((family == Family.SPLICING) & (precision.min(axis=1) > 0))
     events = events[

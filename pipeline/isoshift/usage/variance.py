@@ -1,6 +1,7 @@
 """How much a share varies between samples, learned across genes."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
@@ -17,9 +18,11 @@ dispersion; the dispersion's powers of the binomial variance and of the balance 
 logs of the prior degrees of freedom of the two variances."""
 BOUNDS = [(None, None), (None, None), (1, 2), (None, None), (0, 6), (-1, 4)]
 PRIOR_SD = 0.5
-SAMPLE_PRIOR_DF = 10
+SAMPLE_PRIOR_DF = 30
 """Holds a sample's factors near 1 until many entries say otherwise."""
 ROUNDS, MOST_ROWS = 4, 5000
+
+Factors: TypeAlias = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class VarianceModel:
     """Each sample's factor on the dispersion."""
 
     def weights(self, measured: Measured, family: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(entry, sample): one over the expected variance, and counting's share of that variance."""
+        """(entry, sample): one over the expected variance, and counting's share of it."""
         sizes = _sizes(self.parameters[family].T, np.log(measured.scale), np.log(measured.balance))
         scale, dispersion = np.array(sizes, np.float32)[..., None]
         precision, counting = measured.shares[1], scale * self.counting
@@ -73,10 +76,9 @@ def learn_variances(
             parameters[number] = minimize(
                 _misfit, arguments[0], arguments, bounds=BOUNDS, tol=1e-5
             ).x
-        factors = _sample_factors(fit, counting, model.prior_df(family, share), usable * importance)
-        model = VarianceModel(
-            parameters, model.counting * factors[0], model.biological * factors[1]
-        )
+        prior_df, factors = model.prior_df(family, share), (model.counting, model.biological)
+        factors = _sample_factors(fit, counting, prior_df, usable * importance, factors)
+        model = VarianceModel(parameters, *factors)
     return model
 
 
@@ -109,16 +111,18 @@ def _misfit(parameters: np.ndarray, before: np.ndarray, columns: np.ndarray) -> 
 
 
 def _sample_factors(
-    fit: Fit, counting: np.ndarray, prior_df: np.ndarray, importance: np.ndarray
-) -> np.ndarray:
+    fit: Fit, counting: np.ndarray, prior_df: np.ndarray, importance: np.ndarray, before: Factors
+) -> Factors:
     """By how much each sample's residuals exceed the others', where each variance dominates."""
     free = (1 - fit.leverage) * (fit.weights > 0)
     posterior = (prior_df + fit.df * fit.variance) / (prior_df + fit.df)
     squares = np.square(fit.residuals) * fit.weights / posterior[:, None].astype(np.float32)
-    factors = []
-    for part in (counting, 1 - counting):
-        seen, expected = (importance @ (part * own) + SAMPLE_PRIOR_DF for own in (squares, free))
-        logs = np.log(seen / expected)
-        # A sample's own noise raises the posterior too, which hides about half of it.
-        factors.append(np.exp(2 * (logs - logs.mean())))
-    return np.array(factors, np.float32)
+
+    def updated(part: np.ndarray, factor: np.ndarray) -> np.ndarray:
+        seen, expected = (importance @ (part * own) for own in (squares, free))
+        step = np.log((seen + SAMPLE_PRIOR_DF / factor) / (expected + SAMPLE_PRIOR_DF))
+        # A sample's own noise raises the posterior too, which hides up to half of it.
+        logs = np.log(factor) + step * (1 + expected / (expected + SAMPLE_PRIOR_DF))
+        return np.exp(logs - logs.mean(), dtype=np.float32)
+
+    return updated(counting, before[0]), updated(1 - counting, before[1])
