@@ -15,7 +15,7 @@ from isoshift.splicing.psi import Measured, measurable
 from isoshift.splicing.structure import Structure, find_structure
 from isoshift.usage.bias import BiasModel, learn_bias
 from isoshift.usage.crosstalk import Surroundings, crosstalk_variance
-from isoshift.usage.design import GROUPS, Design
+from isoshift.usage.design import Design
 from isoshift.usage.estimates import Estimates, estimate
 from isoshift.usage.library_effects import learn_effects, learned_factors
 from isoshift.usage.p_values import Tests, gene_p_values, test_entries
@@ -150,7 +150,7 @@ def learn_model(
         removed = shared if remove_shared else None
         catalogue, measured = genes.measure(genes.effects(removed))
         family, importance = catalogue.entries["family"], importances(catalogue.entries)
-        variances = learn_variances(measured, family, importance, _with_replicates(design))
+        variances = learn_variances(measured, family, importance, design)
         ratios = np.maximum(1, variances.counting / np.quantile(variances.counting, 0.25))
         if ratios.max() < UNEVEN_DUPLICATION or duplication.max() > 1:
             break
@@ -172,11 +172,3 @@ def importances(entries: np.ndarray) -> np.ndarray:
     peers = entries["gene"].astype(np.int64) * Family.COUNT + entries["family"]
     _, peer, sizes = np.unique(peers, return_inverse=True, return_counts=True)
     return np.minimum(1, INDEPENDENT_ENTRIES / sizes[peer]).astype(np.float32)
-
-
-def _with_replicates(design: Design) -> Design:
-    """A group of one has no residuals, so its noise is judged against the others' mean."""
-    if design.kind != GROUPS or design.group_sizes.min() > 1 or design.residual_df < 1:
-        return design
-    replicated = np.flatnonzero(design.group_sizes > 1)
-    return replace(design, tested=(design.group[:, None] == replicated[1:]).astype(float))

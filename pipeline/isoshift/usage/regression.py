@@ -62,9 +62,14 @@ class Fit:
         return np.minimum(leverage, 1)
 
 
-def least_squares(values: np.ndarray, weights: np.ndarray, design: Design) -> Fit:
-    """Blocks are absorbed by centring, so that thousands of them cost no more than one."""
-    columns = np.hstack([design.covariates, design.tested])
+def least_squares(
+    values: np.ndarray, weights: np.ndarray, design: Design, tested: np.ndarray | None = None
+) -> Fit:
+    """Blocks are absorbed by centring, so that thousands of them cost no more than one.
+
+    `tested` stands in for the design's tested columns.
+    """
+    columns = np.hstack([design.covariates, design.tested if tested is None else tested])
     columns = (columns - columns.mean(axis=0)).astype(np.float32)
     (rows, samples), size, blocks = values.shape, columns.shape[1], design.block.max() + 1
     terms = np.column_stack([np.ones(samples, np.float32), columns])

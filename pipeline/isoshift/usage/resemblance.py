@@ -1,7 +1,5 @@
 """Samples that resemble others more than they should."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from isoshift.splicing.entries import Family
@@ -34,8 +32,8 @@ def mislabelled(scan: Scan) -> dict[str, np.ndarray]:
     ):
         return {}
     weights = scan.model.variances.weights(measured, entries["family"])[0]
-    blind = replace(design, tested=design.tested[:, :0])
-    values = least_squares(measured.shares[0], weights, blind).residuals * np.sqrt(weights)
+    blind = least_squares(measured.shares[0], weights, design, design.tested[:, :0])
+    values = blind.residuals * np.sqrt(weights)
     spread = np.square(values).mean(axis=1)
     # One entry a gene, chosen without the labels, so that the rows are independent.
     best = best_of_each(scan.odds * np.maximum(spread - 1, 0), scan.gene)

@@ -9,7 +9,7 @@ from scipy.special import betaln
 
 from isoshift.splicing.entries import Family
 from isoshift.splicing.psi import Measured
-from isoshift.usage.design import Design
+from isoshift.usage.design import GROUPS, Design
 from isoshift.usage.regression import Fit, least_squares
 
 USUAL = np.array([0, np.log(0.03), 1.5, 0, np.log(20), np.log(3)])
@@ -20,7 +20,7 @@ BOUNDS = [(None, None), (None, None), (1, 2), (None, None), (0, 6), (-1, 4)]
 PRIOR_SD = 0.5
 SAMPLE_PRIOR_DF = 30
 """Holds a sample's factors near 1 until many entries say otherwise."""
-ROUNDS, MOST_ROWS = 4, 5000
+ROUNDS, MOST_ROWS = 6, 5000
 
 Factors: TypeAlias = tuple[np.ndarray, np.ndarray]
 
@@ -65,7 +65,7 @@ def learn_variances(
     model = VarianceModel(np.tile(USUAL, (Family.COUNT, 1)), ones, ones)
     for _ in range(ROUNDS):
         weights, counting = model.weights(measured, family)
-        fit = least_squares(measured.shares[0], weights, design)
+        fit = least_squares(measured.shares[0], weights, design, _with_replicates(design))
         share, usable = mean_over_reads(counting, weights), (fit.df > 0) & (fit.variance > 1e-6)
         logs = np.log(measured.scale), np.log(measured.balance)
         columns = np.stack([fit.variance, fit.df, share, *logs, importance])
@@ -80,6 +80,13 @@ def learn_variances(
         factors = _sample_factors(fit, counting, prior_df, usable * importance, factors)
         model = VarianceModel(parameters, *factors)
     return model
+
+
+def _with_replicates(design: Design) -> np.ndarray:
+    """A group of one has no residuals, so its noise is judged against the others' mean."""
+    if design.kind != GROUPS or design.group_sizes.min() > 1 or design.residual_df < 1:
+        return design.tested
+    return (design.group[:, None] == np.flatnonzero(design.group_sizes > 1)[1:]).astype(float)
 
 
 def _sizes(
@@ -121,8 +128,8 @@ def _sample_factors(
     def updated(part: np.ndarray, factor: np.ndarray) -> np.ndarray:
         seen, expected = (importance @ (part * own) for own in (squares, free))
         step = np.log((seen + SAMPLE_PRIOR_DF / factor) / (expected + SAMPLE_PRIOR_DF))
-        # A sample's own noise raises the posterior too, which hides up to half of it.
-        logs = np.log(factor) + step * (1 + expected / (expected + SAMPLE_PRIOR_DF))
+        # A sample's own noise raises the posterior too, which hides a part of it.
+        logs = np.log(factor) + step * (1 + 0.6 * expected / (expected + SAMPLE_PRIOR_DF))
         return np.exp(logs - logs.mean(), dtype=np.float32)
 
     return updated(counting, before[0]), updated(1 - counting, before[1])
