@@ -37,7 +37,8 @@ def plain(group, block=None, covariates=None):
 def measured_of(first, total, log_lengths):
     """Entries of libraries that are all alike."""
     fragments = np.stack([first, total - first], axis=1).astype(np.float32)
-    return Measured(fragments, np.zeros_like(fragments), log_lengths, np.zeros(len(first), int))
+    measure, is_row = np.zeros(len(first), int), np.zeros(len(first), bool)
+    return Measured(fragments, np.zeros_like(fragments), log_lengths, measure, is_row)
 
 
 @given(st.lists(st.floats(0, 3), max_size=40))
