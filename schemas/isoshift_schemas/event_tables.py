@@ -122,9 +122,9 @@ PSI, INCLUSION, EXCLUSION = (
         (EVENT_ID, Column("{sample}", "real", meaning)),
     )
     for name, meaning in {
-        "psi.parquet": "The sample's PSI, corrected for length and library effects. Empty under 5 fragments.",
+        "psi.parquet": "Its PSI, corrected for its library. Empty under 5 fragments.",
         "inclusion.parquet": "Its independent fragments that show the stretch.",
-        "exclusion.parquet": "Those that show the other form, or the reference of a `coverage` event.",
+        "exclusion.parquet": "Those of the other form, or of a `coverage` event's reference.",
     }.items()
 )
 

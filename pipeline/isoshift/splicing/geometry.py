@@ -100,7 +100,7 @@ def lengths(counts: Counts) -> np.ndarray:
 
 
 def full_lengths(counts: Counts, geometry: Geometry) -> np.ndarray:
-    """(feature, library): effective lengths far from any transcript's end. An imported row's is 1."""
+    """(feature, library): effective lengths far from any end. An imported row's is 1."""
     reach = _reach(lengths(counts), counts.features["is_part"], counts.is_junction, geometry)
     reach *= np.where(counts.features["is_part"][:, None], geometry.distinct_share, 1)
     return np.where(counts.in_table[:, None], 1, reach)

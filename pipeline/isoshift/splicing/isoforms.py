@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from isoshift.splicing.coverage import Coverage
-from isoshift.splicing.event import NOWHERE, Edit, Event, Measure, Span
+from isoshift.splicing.event import NOWHERE, Edit, Event, Measure, Span, joined
 from isoshift.splicing.geometry import PLACEMENT, Geometry, placed_lengths
 from isoshift.splicing.graph import Graph
 from isoshift_schemas.cube import Kind
@@ -42,7 +42,7 @@ def fit_isoforms(
     own: slice,
     usual: Geometry,
 ) -> Isoforms:
-    """Non-negative least squares on the annotated transcripts and what novel events make of them."""
+    """Non-negative least squares on the annotated transcripts and their novel variants."""
     reads, full_lengths = coverage.reads[own], coverage.full_length[own]
     observed = {junction[:2] for junction in graph.junctions}
 
@@ -51,7 +51,7 @@ def fit_isoforms(
         introns = (1 if (a[1], b[0]) in observed else -1 for a, b in pairwise(exons))
         return sum(introns), sum(end - start for start, end in exons)
 
-    merged = _joined([tile[:2] for tile in graph.tiles if tile.kind == Kind.EXON])
+    merged = joined([tile[:2] for tile in graph.tiles if tile.kind == Kind.EXON])
     candidates = sorted(graph.transcripts or [merged], key=support, reverse=True)
     for event in (event for event in events if event.novel is not False):
         rarer = min(max(coverage.value[f] for f in side) for side in (event.first, event.second))
@@ -117,20 +117,10 @@ def isoform_pairs(isoforms: Isoforms, graph: Graph, reads: np.ndarray) -> Iterat
         )
 
 
-def _joined(spans: list[Span]) -> list[Span]:
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = joined[-1][0], max(end, joined[-1][1])
-        elif start < end:
-            joined.append((start, end))
-    return joined
-
-
 def _edited(exons: list[Span], edit: Edit) -> list[Span]:
     left, right = edit.removed
     pieces = [piece for a, b in exons for piece in ((a, min(b, left)), (max(a, right), b))]
-    return _joined([span for span in (*pieces, *edit.added) if span[0] < span[1]])
+    return joined([span for span in (*pieces, *edit.added) if span[0] < span[1]])
 
 
 def _place(transcripts: list[tuple[Span, ...]], features: np.ndarray, is_minus: bool) -> np.ndarray:

@@ -20,7 +20,10 @@ def lone_features(
 ) -> tuple[np.ndarray, list[sparse.csr_array]]:
     """Their entries, and the two sides. An entry covers the features from `first` to `last`."""
     features, size = counts.features, len(counts.features)
-    first = last = np.flatnonzero(~features["masked"] & ~features["is_part"])
+    # Parts are masked more tightly, and stand in where too few exon windows are left.
+    is_short = np.bincount(counts.owner, counts.is_window & counts.is_mature)[counts.owner] < 2
+    is_lone = ~features["is_part"] | (is_short & counts.is_mature)
+    first = last = np.flatnonzero(is_lone & ~features["masked"])
     singles = len(first)
     # Without junctions there are no events to speak of, and runs of features stand in for them.
     is_bare = not annotation.has_junctions and annotation.rows_are in (
@@ -44,7 +47,7 @@ def lone_features(
     entries["explained"] = np.where(is_row, is_covered, _meet(entries, events))
 
     own = _members(counts, *_between(first, last), len(first))
-    total = size + counts.owner[first] + len(counts.genes) * counts.is_junction[first]
+    total = size + counts.owner[first] + len(counts.genes) * ~counts.is_window[first]
     rest = sparse.csr_array(
         (np.ones(len(first), np.float32), (np.arange(len(first)), total)), own.shape
     )

@@ -51,7 +51,7 @@ def learn_bias(
 
 
 def _squares(estimates: Estimates, scale: np.ndarray) -> np.ndarray:
-    """(entry, term): of the net correction, of what both sides had in common, and of a log odds of 1."""
+    """(entry, term): of the net correction, of both sides' mean one, and of a log odds of 1."""
     first, second = estimates.corrections.T
     return np.square(np.column_stack([first - second, (first + second) / 2, scale]), dtype=float)
 

@@ -26,9 +26,8 @@ def warnings_about(
     for name, first, second, difference, _ in quality.differences.itertuples(index=False):
         if name in MEASURED_PROPERTIES:
             more = f"{abs(difference):.3g} {'higher' if difference > 0 else 'lower'}"
-            lines.append(
-                f"The libraries' {name.replace('_', ' ')} is {more} in {second} than in {first}."
-            )
+            words = name.replace("_", " ")
+            lines.append(f"The libraries' {words} is {more} in {second} than in {first}.")
         else:
             size = SHARED_CHANGES[name].format(np.exp(difference))
             fate = (

@@ -73,12 +73,13 @@ def survey_surroundings(
     ]
     neighbours["end"] = np.maximum.reduceat(features["end"] * is_exon, starts)[other]
     library = np.median(expression[tested], axis=0) if tested.any() else 0
-    changes = expression[gene] - expression[other], expression - library
-    return Surroundings(neighbours, *(np.abs(own).max(axis=1) for own in changes), 0, background)
+    against_neighbour = np.abs(expression[gene] - expression[other]).max(axis=1)
+    against_library = np.abs(expression - library).max(axis=1)
+    return Surroundings(neighbours, against_neighbour, against_library, 0, background)
 
 
 def library_background(counts: Counts, coverage: Coverage) -> float:
-    """What weak genes have outside their exons, in their flanks or their introns if that is less."""
+    """What weak genes have in their flanks, or in their introns if that is less."""
     is_weak = (coverage.level <= np.median(coverage.level))[counts.owner]
     usable = is_weak & counts.is_window & ~counts.features["masked"] & ~counts.in_table
     kinds = (counts.features["kind"] == kind for kind in (Kind.UPSTREAM, Kind.INTRON))

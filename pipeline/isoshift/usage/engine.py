@@ -23,7 +23,7 @@ from isoshift_schemas.usage_tables import Status
 
 Arrays: TypeAlias = dict[str, np.ndarray]
 
-PILOT_FEATURES, PILOT_CELLS = 150_000, 8_000_000
+PILOT_FEATURES, PILOT_CELLS = 150_000, 4_000_000
 """About 1,200 human genes. With many samples, fewer genes teach as much."""
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from isoshift.splicing.psi import Measured
 from isoshift.usage.design import INTERACTION, Design
 from isoshift.usage.regression import Fit, least_squares
-from isoshift.usage.variance import VarianceModel, mean_over_reads
+from isoshift.usage.variance import Prior
 
 POOLING_DF = 10
 """How firmly a group's own variance is held to that of all the samples."""
@@ -28,7 +28,7 @@ class Estimates:
     statistic: np.ndarray
     """Wald's, over all the tested columns. NaN if they are confounded."""
     plain_statistic: np.ndarray
-    """The same with the residuals' own variance, which assumes no prior and no variance function."""
+    """The same with the residuals' own variance, and no prior or variance function."""
     residual_df: np.ndarray
     prior_df: np.ndarray
     corrections: np.ndarray
@@ -40,10 +40,8 @@ class Estimates:
     """Of PSI on the share of fragments, between the groups compared."""
 
 
-def estimate(
-    measured: Measured, family: np.ndarray, model: VarianceModel, design: Design
-) -> Estimates:
-    weights, counting = model.weights(measured, family)
+def estimate(measured: Measured, prior: Prior, design: Design) -> Estimates:
+    weights = prior.weights
     fit = least_squares(measured.shares[0], weights, design)
     contrasts, tested = design.contrasts, slice(design.covariates.shape[1], None)
     differences = fit.coefficients @ contrasts.T
@@ -52,10 +50,8 @@ def estimate(
     difference, unscaled = (own[np.arange(len(chosen)), chosen] for own in (differences, unscaled))
     influence = fit.influence(contrasts[chosen])
 
-    counting_share = mean_over_reads(counting, weights)
-    prior_df = model.prior_df(family, counting_share)
-    function = _VarianceFunction(measured, counting_share, model.power(family))
-    scale = _moderated_scale(fit, influence, prior_df, function, measured.shares[0] - fit.residuals)
+    function = _VarianceFunction(measured, prior)
+    scale = _moderated_scale(fit, influence, prior.df, function, measured.shares[0] - fit.residuals)
     coefficients = fit.coefficients[:, tested].astype(float)
     solved = np.linalg.solve(fit.covariance[:, tested, tested], coefficients[..., None])[..., 0]
     statistic = np.vecdot(coefficients, solved).clip(0) / scale
@@ -81,7 +77,7 @@ def estimate(
         statistic,
         statistic * scale / (fit.variance + 1e-9),
         fit.df,
-        prior_df,
+        prior.df,
         corrections,
         group_psi,
         delta_psi,
@@ -92,15 +88,16 @@ def estimate(
 @dataclass(frozen=True)
 class _VarianceFunction:
     measured: Measured
-    counting_share: np.ndarray
-    power: np.ndarray
+    prior: Prior
 
     def __call__(self, share: np.ndarray) -> np.ndarray:
         """(entry, any): the variance at these shares, over that at the pooled one."""
-        share, counting = share.clip(0, 1), self.counting_share[:, None]
+        share, counting = share.clip(0, 1), self.prior.counting_share[:, None]
         least = PSEUDO_FRAGMENTS / (self.measured.total.sum(axis=1, keepdims=True) + 1)
         ratio = (share * (1 - share) + least) / (self.measured.scale[:, None] + least)
-        return ratio * (counting + (1 - counting) * ratio ** (self.power[:, None] - 1))
+        return ratio * (
+            counting + (1 - counting) * np.exp(np.log(ratio) * (self.prior.power[:, None] - 1))
+        )
 
 
 def _moderated_scale(

@@ -91,12 +91,12 @@ class Scan:
         self.crosstalk = crosstalk_variance(
             genes.counts, genes.coverage, self.catalogue, self.measured, surroundings
         )
+        self.prior = model.variances.prior(self.measured, entries["family"])
         self.estimates, self.bias, self.tests = self._test(model.design)
 
     @cached_property
     def traits(self) -> tuple[np.ndarray, np.ndarray]:
-        weights = self.model.variances.weights(self.measured, self.entries["family"])[0]
-        return entry_traits(self.entries, self.measured, weights)
+        return entry_traits(self.entries, self.measured, self.prior.weights)
 
     @cached_property
     def takes_part(self) -> np.ndarray:
@@ -120,7 +120,7 @@ class Scan:
 
     def _test(self, design: Design) -> tuple[Estimates, np.ndarray, Tests]:
         model, family = self.model, self.entries["family"]
-        estimates = estimate(self.measured, family, model.variances, design)
+        estimates = estimate(self.measured, self.prior, design)
         bias = model.bias.variance(estimates, self.measured.scale, family) + self.crosstalk
         return estimates, bias, test_entries(estimates, bias, design, model.min_change)
 
@@ -156,7 +156,10 @@ def learn_model(
             break
         duplication = ratios.astype(np.float32)
     bias = learn_bias(
-        estimate(measured, family, variances, design), measured.scale, family, importance
+        estimate(measured, variances.prior(measured, family), design),
+        measured.scale,
+        family,
+        importance,
     )
     model = Model(design, geometry, duplication, removed, variances, bias, np.empty(0), 0)
     scan = Scan(genes, model, surroundings)

@@ -54,7 +54,7 @@ def prior_odds(
 def learn_odds(
     usual: np.ndarray, traits: np.ndarray, gene: np.ndarray, p_values: np.ndarray
 ) -> np.ndarray:
-    """(fold, trait), by maximum likelihood with a ridge of 1. A gene changes in one entry or none."""
+    """(fold, trait), most likely under a ridge of 1. A gene changes in one entry or in none."""
     factors = (1 - TAIL) * np.maximum(p_values, DECISIVE) ** -TAIL
     coefficients, start = [], np.zeros(traits.shape[1])
     for fold in range(FOLDS):

@@ -24,14 +24,14 @@ def mislabelled(scan: Scan) -> dict[str, np.ndarray]:
 
     They are named only if, with their labels changed, nearly all samples clearly fit their group.
     """
-    design, entries, measured = scan.model.design, scan.entries, scan.measured
+    design, measured = scan.model.design, scan.measured
     if (
         design.kind != GROUPS
         or design.group_sizes.min() < 3
         or len(scan.genes.counts.genes) < MIN_GENES
     ):
         return {}
-    weights = scan.model.variances.weights(measured, entries["family"])[0]
+    weights = scan.prior.weights
     blind = least_squares(measured.shares[0], weights, design, design.tested[:, :0])
     values = blind.residuals * np.sqrt(weights)
     spread = np.square(values).mean(axis=1)

@@ -22,7 +22,9 @@ def feature_traits(
     kind, owner, placed = counts.features["kind"], counts.owner, structure.placements
     read_length, length = geometry.mean().read_length, lengths(counts)
     ends = [placed[name] + placed["length"] / 2 for name in ("to_five_prime", "to_three_prime")]
-    five, three, whole = (structure.sources @ _hats(own, DISTANCES) for own in (*ends, sum(ends)))
+    five, three, whole = (
+        structure.sources @ _hats(own, DISTANCES) for own in (*ends, ends[0] + ends[1])
+    )
     if counts.in_table.any():
         # A table's rows are taken to lie end to end, as far as their coordinates allow.
         located = counts.features["end"] - counts.features["start"] + 1

@@ -26,6 +26,19 @@ Factors: TypeAlias = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
+class Prior:
+    """What the model expects of some entries, whatever the labels."""
+
+    weights: np.ndarray
+    """(entry, sample): one over the variance."""
+    counting_share: np.ndarray
+    """Of each entry's variance."""
+    df: np.ndarray
+    power: np.ndarray
+    """Of the binomial variance, with which the dispersion grows."""
+
+
+@dataclass(frozen=True)
 class VarianceModel:
     parameters: np.ndarray
     """(family, parameter), as in `USUAL`."""
@@ -45,9 +58,10 @@ class VarianceModel:
     def prior_df(self, family: np.ndarray, counting_share: np.ndarray) -> np.ndarray:
         return _prior_df(self.parameters[family].T, counting_share)
 
-    def power(self, family: np.ndarray) -> np.ndarray:
-        """Of the binomial variance, with which the dispersion grows."""
-        return self.parameters[family, 2].astype(np.float32)
+    def prior(self, measured: Measured, family: np.ndarray) -> Prior:
+        weights, counting = self.weights(measured, family)
+        share, power = mean_over_reads(counting, weights), self.parameters[family, 2]
+        return Prior(weights, share, self.prior_df(family, share), power.astype(np.float32))
 
 
 def mean_over_reads(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
