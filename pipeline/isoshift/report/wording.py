@@ -46,12 +46,16 @@ def event_sentences(events: pd.DataFrame, groups: list[str]) -> list[str]:
 def _subject(event: dict[str, Any]) -> str:
     noun, novel = SUBJECTS[event["event"]], ", a novel event" if event["novel"] else ""
     if event["event"] == EventKind.ISOFORM_SWITCH:
-        return f"Transcript {event['windows']}"
+        return f"Transcript {event['windows']}, against {event['against']},"
     if event["start"] is None:
-        return f"The {noun} at {event['windows']}"
+        is_row = event["measure"] == "counts"
+        return f"Feature {event['windows']}" if is_row else f"The {noun} at {event['windows']}"
+    place = f"{event['chrom']}:{event['start']:,}-{event['end']:,}{novel}"
+    if event["event"] == EventKind.EXCLUSIVE_EXONS and event["against"]:
+        return f"The 5' one of two mutually exclusive exons ({place})"
     size = f"{event['end'] - event['start'] + 1:,}-base " if event["exact"] == "both" else ""
     about = "" if size else "about "
-    return f"The {size}{noun} ({about}{event['chrom']}:{event['start']:,}-{event['end']:,}{novel})"
+    return f"The {size}{noun} ({about}{place})"
 
 
 def _predicate(event: dict[str, Any], shares: list[tuple[float, str]]) -> str:
@@ -59,14 +63,13 @@ def _predicate(event: dict[str, Any], shares: list[tuple[float, str]]) -> str:
         return "differs between the groups"
     show = "{:.2f}".format if event["measure"] == "coverage" else _percent
     interval = f"{show(event['difference_low'])} to {show(event['difference_high'])}"
-    (high, higher), (low, lower) = [(show(share), group) for share, group in shares] or [
-        ("", "")
-    ] * 2
+    shown = [(show(share), group) for share, group in shares]
+    (high, higher), (low, lower) = shown or [("", "")] * 2
     if not shares:
         more, less = event["direction"].split(" > ", 1)
         text = f"changes by {show(event['difference'])} more for {more} than for {less}"
     elif event["event"] == EventKind.ISOFORM_SWITCH:
-        text = f"has {high}% of the counts of it and {event['against']} in {higher} and {low}% in {lower}"
+        text = f"has {high}% of their counts in {higher} and {low}% in {lower}"
     elif event["measure"] == "coverage":
         text = f"has a relative coverage of {high} in {higher} and {low} in {lower}"
     elif event["measure"] == "counts":

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate
 
-from isoshift.splicing.event import FAR_LEFT, NOWHERE, Edit, Event, Measure, mirrored
+from isoshift.splicing.event import FAR_LEFT, NOWHERE, Edit, Event, Measure, Span, mirror, mirrored
 from isoshift.splicing.graph import Graph, Node, all_of
 from isoshift.splicing.junction_events import ALIKE, END_KINDS
 from isoshift_schemas.cube import Kind
@@ -20,11 +20,39 @@ FAINTEST_END = 0.03
 
 
 def end_events(graph: Graph, spliced: list[Event]) -> list[Event]:
-    """Among the tiles that none of the `spliced` events includes or skips."""
-    taken = {f for e in spliced if e.measure == Measure.SHARE for f in (*e.first, *e.second)}
+    """Among the tiles whose coverage none of the `spliced` events moves."""
+    taken = _moved_by(graph, spliced)
     tiles = [tile for tile in _transcribed(graph) if tile.feature not in taken]
-    from_right = _left_ends(graph.mirrored, [tile.mirrored for tile in tiles[::-1]])
-    return [*_left_ends(graph, tiles), *mirrored(list(from_right))]
+    left, right = (
+        [_fork(event) for event in spliced if event.exact == exact]
+        for exact in ((False, True), (True, False))
+    )
+    from_right = _left_ends(
+        graph.mirrored, [tile.mirrored for tile in tiles[::-1]], list(map(mirror, right))
+    )
+    return [*_left_ends(graph, tiles, left), *mirrored(list(from_right))]
+
+
+def _moved_by(graph: Graph, spliced: list[Event]) -> set[int]:
+    coverage = {junction.feature: junction.coverage for junction in graph.junctions}
+    taken: set[int] = set()
+    for event in spliced:
+        first, second = (
+            sum(coverage.get(f, 0) for f in own) for own in (event.first, event.second)
+        )
+        if not all(event.exact):
+            # The commoner of two terminal exons may have several ends of its own.
+            taken.update(event.second if first > second else event.first)
+        elif second > FAINTEST_END * graph.level:
+            spans = [event.span, event.rival][: 1 + (event.kind == EventKind.EXCLUSIVE_EXONS)]
+            taken.update(tile.feature for span in spans for tile in graph.overlapping(*span))
+    return taken
+
+
+def _fork(event: Event) -> Span:
+    """The longer intron of an event of terminal exons."""
+    sites = *event.rival, event.span[event.exact[1]]
+    return min(sites), max(sites)
 
 
 def _transcribed(graph: Graph) -> list[Node]:
@@ -45,7 +73,7 @@ def _transcribed(graph: Graph) -> list[Node]:
     ]
 
 
-def _left_ends(graph: Graph, tiles: list[Node]) -> Iterator[Event]:
+def _left_ends(graph: Graph, tiles: list[Node], forks: list[Span]) -> Iterator[Event]:
     """The clearest step up, and then the clearest on its outer side."""
     bases = [0, *accumulate(tile.end - tile.start for tile in tiles)]
     reads = [0, *accumulate(tile.coverage * (tile.end - tile.start) for tile in tiles)]
@@ -73,6 +101,9 @@ def _left_ends(graph: Graph, tiles: list[Node]) -> Iterator[Event]:
         span, stop = (tiles[0].start, tiles[cut - 1].end), cut
         is_spliced = any(span[0] < j.start < j.end <= tiles[cut].start for j in graph.junctions)
         flank = [tile[:2] for tile in tiles[:cut] if tile.kind != Kind.EXON]
+        is_known = any(tiles[cut - 1].start < start < tiles[cut].end for start in annotated)
+        # Where junctions show two terminal exons, the step between exons is that event again.
+        is_repeat = any(start < tiles[cut].start <= end for start, end in forks)
         yield Event(
             END_KINDS[graph.strand] if is_spliced else EventKind.UTR_LENGTH,
             span,
@@ -80,8 +111,9 @@ def _left_ends(graph: Graph, tiles: list[Node]) -> Iterator[Event]:
             all_of(tiles[cut:last]),
             Measure.RATIO,
             (False, False),
-            (bool(flank) or tiles[cut].start not in annotated) if annotated else None,
+            (bool(flank) or not is_known) if annotated else None,
             Tie.ADJACENT if flank else Tie.ANNOTATION,
             rival=(tiles[cut].start, tiles[cut].start + 1),
             edits=(Edit(NOWHERE, tuple(flank)), Edit((FAR_LEFT, tiles[cut].start))),
+            places=int(is_repeat and span[1] < tiles[cut].start),
         )

@@ -40,7 +40,21 @@ class Event:
     """The other form's own exon, or the intron that stands for it. It completes the id."""
     edits: tuple[Edit, ...] = ()
     places: int = 0
-    """Set for a pair of isoforms: at how many separate places they differ."""
+    """Set for what only adds to the evidence of other events, as a pair of isoforms does: at how
+    many separate places the two forms differ."""
+    psi: float = 0
+    """Of a pair of isoforms: the first one's share. Their members are weights on the reads."""
+
+
+def joined(spans: list[Span]) -> list[Span]:
+    """Sorted, with those that touch or overlap made into one."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        elif start < end:
+            merged.append((start, end))
+    return merged
 
 
 def mirror(span: Span) -> Span:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from isoshift.splicing.event import Members, Span, mirror
+from isoshift.splicing.event import Members, Span, joined, mirror
 from isoshift_schemas.cube import Kind
 
 MOSTLY = 0.7
@@ -56,7 +56,8 @@ class Graph:
 
     @cached_property
     def exons(self) -> set[Span]:
-        return {exon for own in self.transcripts for exon in own}
+        """Older cubes keep exons that touch apart."""
+        return {exon for own in self.transcripts for exon in joined(own)}
 
     @cached_property
     def introns(self) -> set[Span]:
@@ -80,16 +81,25 @@ class Graph:
         first = max(0, bisect_right(self._starts, start) - 1)
         return [t for t in self.tiles[first : bisect_left(self._starts, end)] if t.end > start]
 
+    def within(self, start: int, end: int) -> list[Node]:
+        return [t for t in self.overlapping(start, end) if start <= t.start and t.end <= end]
+
     def stretch(self, start: int, end: int, coverage: float) -> Members:
         """The tiles that measure a stretch, which should have about this coverage."""
         members = {}
         for tile in self.overlapping(start, end):
-            inside = min(end, tile.end) - max(start, tile.start)
-            share = (inside + self.margin) / (tile.end - tile.start + self.margin)
+            share = self._share(tile, start, end)
             is_own = tile.kind != Kind.EXON and coverage * share >= MOSTLY * tile.coverage
-            if not tile.masked and (inside == tile.end - tile.start or is_own):
+            if not tile.masked and (share == 1 or is_own):
                 members[tile.feature] = share
         return members
+
+    def filled(self, start: int, end: int, coverage: float) -> list[float]:
+        """For each tile: its reads over those that a stretch with this coverage would give it."""
+        return [
+            (tile.coverage - self.background) / (coverage * self._share(tile, start, end))
+            for tile in self.overlapping(start, end)
+        ]
 
     def is_novel(self, *junctions: Node) -> bool | None:
         if not self.transcripts:
@@ -98,6 +108,16 @@ class Graph:
 
     def in_one_exon(self, start: int, end: int) -> bool:
         return any(first <= start and end <= last for first, last in self.exons)
+
+    @cached_property
+    def is_supertranscript(self) -> bool:
+        """Whether the gene is one run of exons from the first base of its contig."""
+        kinds = {tile.kind for tile in self.tiles if tile.start == 0 or tile.kind == Kind.INTRON}
+        return kinds == {Kind.EXON}
+
+    def _share(self, tile: Node, start: int, end: int) -> float:
+        inside = min(end, tile.end) - max(start, tile.start)
+        return (inside + self.margin) / (tile.end - tile.start + self.margin)
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from isoshift.splicing.event import FAR_LEFT, NOWHERE, Edit, Event, Measure, Members, Span, mirrored
 from isoshift.splicing.graph import Graph, Node, all_of, alternatives, mean_coverage, total
 from isoshift_schemas.cube import Kind
-from isoshift_schemas.event_tables import EventKind
+from isoshift_schemas.event_tables import EventKind, Tie
 
 LONGEST_NOVEL_EXON = 600
-"""Over 95% of internal exons are shorter."""
+"""Over 95% of internal exons are shorter. A longer one must show in the coverage."""
+LONGEST_COVERED_EXON = 2400
+"""How far an unannotated exon is followed through the coverage."""
 SHORTEST_DETOUR = 80
 """Two sites that are closer leave no room for a gap and an exon between them."""
 ALIKE = 4
@@ -33,20 +35,33 @@ def _internal_exons(graph: Graph) -> list[Span]:
     def sides(span: Span) -> list[float]:
         return sorted([total(graph.entering[span[0]]), total(graph.leaving[span[1]])])
 
+    def is_exon(start: int, end: int) -> bool:
+        fewer, more = sides((start, end))
+        if ALIKE * fewer < more or any(
+            start < j.start and ALIKE * j.coverage > more for j in graph.entering_within(start, end)
+        ):
+            return False
+        return end - start <= LONGEST_NOVEL_EXON or _is_covered(graph, (start, end), more)
+
     known = {e for e in graph.exons if e[0] in graph.entering and e[1] in graph.leaving}
     free_ends = graph.leaving.keys() - {end for _, end in known}
     novel = {
         (start, end)
         for start in graph.entering.keys() - {start for start, _ in known}
         for end in free_ends
-        if 0 < end - start <= LONGEST_NOVEL_EXON
-        and ALIKE * sides((start, end))[0] >= sides((start, end))[1]
+        if 0 < end - start <= LONGEST_COVERED_EXON and is_exon(start, end)
     }
     exons: list[Span] = []
     for exon in sorted(known | novel, key=lambda span: (-sides(span)[0], span[1] - span[0], span)):
         if not any(exon[0] < other[1] and other[0] < exon[1] for other in exons):
             exons.append(exon)
     return sorted(exons)
+
+
+def _is_covered(graph: Graph, span: Span, coverage: float) -> bool:
+    """Whether transcripts with this coverage could run through all of a stretch."""
+    filled = graph.filled(*span, coverage)
+    return bool(filled) and ALIKE * min(filled) >= 1 and 2 * sum(filled) >= len(filled)
 
 
 def _skipped_runs(graph: Graph) -> list[tuple[tuple[Span, ...], list[Node]]]:
@@ -112,34 +127,56 @@ def _unspliced_introns(graph: Graph) -> Iterator[Event]:
     """Retained introns, and transcripts that begin or end inside an intron."""
     for junction in graph.junctions:
         span = junction[:2]
-        is_main = graph.leaving[span[0]][0] == junction == graph.entering[span[1]][0]
-        if not is_main or ALIKE**2 * total(graph.entering_within(*span)) > junction.coverage:
+        if not graph.leaving[span[0]][0] == junction == graph.entering[span[1]][0]:
             continue
-        around = [tile for tile in graph.overlapping(*span) if not tile.masked]
-        tiles = [tile for tile in around if span[0] <= tile.start and tile.end <= span[1]]
+        # Beyond a rival splice site, coverage is that of the exon which the site belongs to.
+        core = -_first_rival(graph.mirrored, junction.mirrored), _first_rival(graph, junction)
+        tiles = [tile for tile in graph.within(*core) if not tile.masked]
+        if core != span and not tiles:
+            continue
         is_known = graph.in_one_exon(span[0] - 1, span[1] + 1)
         novel = graph.is_novel(junction) or (not is_known if graph.transcripts else None)
-        kind, edits = EventKind.INTRON_RETENTION, (Edit(span, (span,)), Edit(span))
+        kind = EventKind.CASSETTE_EXON if graph.is_supertranscript else EventKind.INTRON_RETENTION
+        edits = Edit(span, (span,)), Edit(span)
         if not tiles:
-            # An intron in the middle of a tile shows only by its junction.
-            if exonic := all_of(tile for tile in around if tile.kind == Kind.EXON):
+            if exonic := _exon_around(graph, span):
                 spliced, measure = all_of([junction]), Measure.REMAINDER
                 yield Event(kind, span, exonic, spliced, measure, novel=novel, edits=edits)
         elif is_known or ALIKE * min(tile.coverage for tile in tiles) > mean_coverage(tiles):
             yield Event(kind, span, all_of(tiles), all_of([junction]), novel=novel, edits=edits)
-        elif any(tile.coverage > ALIKE * graph.background for tile in (tiles[0], tiles[-1])):
+        elif core == span and max(tiles[0].coverage, tiles[-1].coverage) > ALIKE * graph.background:
             yield from _start_in_intron(graph, junction)
             yield from mirrored(list(_start_in_intron(graph.mirrored, junction.mirrored)))
 
 
+def _first_rival(graph: Graph, junction: Node) -> int:
+    """Where the first exon starts that junctions enter inside this one's intron, or at its end."""
+    inside = graph.entering_within(junction.start, junction.end)
+    sites = (j.end for j in inside if ALIKE**2 * total(graph.entering[j.end]) > junction.coverage)
+    return min(sites, default=junction.end)
+
+
+def _exon_around(graph: Graph, intron: Span) -> Members:
+    """What measures all transcripts at an intron that is too short to have a tile of its own."""
+    holders = [tile for tile in graph.overlapping(*intron) if tile.kind == Kind.EXON]
+    if not holders:
+        return {}
+    # The tiles that hold the intron lack the spliced transcripts' reads there.
+    near = graph.overlapping(holders[0].start - 1, holders[-1].end + 1)
+    beside = [tile for tile in near if tile.kind == Kind.EXON and tile not in holders]
+    return all_of(beside) or all_of(holders)
+
+
 def _start_in_intron(graph: Graph, junction: Node) -> Iterator[Event]:
-    tiles = graph.overlapping(junction.start, junction.end)
+    tiles = graph.within(junction.start, junction.end)
     own = _run_left(tiles, tiles[-1].coverage)
     if len(own) == len(tiles) or any(tile.masked for tile in own):
         return
     span, rest = (own[0].start, junction.end), mean_coverage(tiles[: -len(own)])
-    is_spliced = any(span[0] < site < span[1] for site in (*graph.leaving, *graph.entering))
-    if not is_spliced and mean_coverage(own) > ALIKE * max(graph.background, rest):
+    is_spliced = any(span[0] <= site < span[1] for site in (*graph.leaving, *graph.entering))
+    # A transcript that runs on from the exon is at its fullest beside it, and an island is not.
+    is_attached = 2 * own[-1].coverage > max(tile.coverage for tile in own)
+    if is_attached and not is_spliced and mean_coverage(own) > ALIKE * max(graph.background, rest):
         yield Event(
             END_KINDS[graph.strand],
             span,
@@ -147,6 +184,7 @@ def _start_in_intron(graph: Graph, junction: Node) -> Iterator[Event]:
             all_of([junction]),
             exact=(False, True),
             novel=not graph.in_one_exon(span[1] - 1, span[1] + 1) if graph.transcripts else None,
+            tie=Tie.ADJACENT,
             rival=junction[:2],
             edits=(Edit((FAR_LEFT, span[1]), (span,)),),
         )
@@ -168,8 +206,7 @@ def _rival_sites(graph: Graph) -> Iterator[Event]:
             span, novel = (outer.start, inner.start), graph.is_novel(outer, inner)
             if ALIKE * total(graph.entering_within(*span)) > inner.coverage:
                 continue  # The inner site ends a cassette exon.
-            between = graph.overlapping(*span)
-            is_covered = bool(between) and _run_left(between, inner.coverage) == between
+            is_covered = _is_covered(graph, span, inner.coverage)
             is_first = any(own[0][1] == inner.start for own in graph.transcripts)
             is_near = span[1] - span[0] < SHORTEST_DETOUR
             if is_near or graph.in_one_exon(span[0] - 1, span[1]) or (is_covered and not is_first):
@@ -204,16 +241,23 @@ def _terminal_exons(graph: Graph, outer: Node, inner: Node, novel: bool | None) 
 def _exon_before(graph: Graph, junction: Node, limit: int) -> tuple[Span, Members]:
     site, coverage = junction.start, junction.coverage
     starts = [start for start, end in graph.exons if end == site and start >= limit]
-    if not starts:
-        # An unannotated exon is as long as the reads beside the site can make it.
-        tiles = graph.overlapping(max(limit, site - ALIKE * LONGEST_NOVEL_EXON), site)
-        tiles = _run_left(tiles, coverage) or tiles[-1:]
-        reads = sum(
-            (t.coverage - graph.background) * (t.end - t.start + graph.margin) for t in tiles
-        )
-        room = site - max(limit, tiles[0].start) if tiles else SHORTEST_DETOUR
-        starts = [site - int(min(room, max(reads / coverage - graph.margin, SHORTEST_DETOUR)))]
-    exon = min(starts), site
+    exon = min(starts) if starts else _estimated_start(graph, junction, limit), site
     others = {t.feature for t in graph.overlapping(*exon) if t.coverage > ALIKE * coverage}
     members = graph.stretch(*exon, coverage)
     return exon, {feature: members[feature] for feature in members.keys() - others}
+
+
+def _estimated_start(graph: Graph, junction: Node, limit: int) -> int:
+    """An unannotated first exon is as long as the reads beside its junction can make it."""
+    site, coverage = junction.start, junction.coverage
+    tiles = graph.overlapping(max(limit, site - LONGEST_COVERED_EXON), site)
+    if not tiles:
+        return max(limit, site - SHORTEST_DETOUR)
+    is_filled = _is_covered(graph, (tiles[-1].start, site), coverage)
+    tiles = _run_left(tiles[:-1], coverage) * is_filled + tiles[-1:]
+    reads = sum((t.coverage - graph.background) * (t.end - t.start + graph.margin) for t in tiles)
+    length = reads / coverage - graph.margin
+    # Coverage rises over a fragment's length from the start, so half of that goes unseen.
+    unseen = min(length, graph.fragment_length / 2)
+    length = min(length, site - tiles[0].start) + unseen
+    return max(limit, site - int(max(length, SHORTEST_DETOUR)))

@@ -4,8 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from isoshift.counting.runs import run_starts
 from isoshift.splicing.coverage import Coverage
 from isoshift.splicing.features import Counts
+from isoshift.splicing.geometry import READ_LENGTHS
+from isoshift.splicing.junction_events import ALIKE, LONGEST_NOVEL_EXON
+from isoshift.splicing.reading import MIN_JUNCTION_READS, RAREST_JUNCTION
 from isoshift_schemas.cube import Kind
 
 NEIGHBOUR = np.dtype(
@@ -21,7 +25,10 @@ UNANNOTATED_SHARE = 0.1
 
 
 def without_foreign_junctions(counts: Counts, exons: np.ndarray) -> Counts:
-    """Keep the junctions that are joined to the gene's exons, and are no other gene's."""
+    """Keep the junctions that are joined to the gene's exons, and are no other gene's.
+
+    A gene whose reads splice into some other gene is masked altogether.
+    """
     features, junctions = counts.features, np.flatnonzero(counts.is_junction)
     if not len(junctions) or not counts.is_tile.any():
         return counts
@@ -38,8 +45,64 @@ def without_foreign_junctions(counts: Counts, exons: np.ndarray) -> Counts:
     is_known = np.array(list(map(np.isin, outside, sites))) if len(exons) else is_exon
     is_joined = is_known.any(axis=0) & ~is_shared | (is_exon & ~is_masked).all(axis=0)
     kept = np.ones(len(features), bool)
-    kept[junctions] = is_joined & ~(is_masked & ~is_exon).any(axis=0)
+    is_free = ~(is_masked & ~is_exon).any(axis=0)
+    reads = counts.reads[junctions].sum(axis=1)
+    is_joined, is_novel = is_joined & is_free, ~is_known & ~is_exon & is_free
+    # Between unannotated exons, a junction must lead back to the gene on both sides.
+    from_left = _reached(is_joined, outside, is_novel, reads)
+    from_right = _reached(is_joined, -outside[::-1], is_novel[::-1], reads)
+    kept[junctions] = from_left & from_right
+    features = features.copy()
+    features["masked"] |= _splices_elsewhere(counts, start, end)[counts.owner]
     return replace(counts, features=features[kept], reads=counts.reads[kept])
+
+
+def _reached(
+    is_joined: np.ndarray, sites: np.ndarray, is_novel: np.ndarray, reads: np.ndarray
+) -> np.ndarray:
+    """The joined junctions, those that leave an unannotated exon which one enters, and so on.
+
+    `sites` and `is_novel` are (side, junction).
+    """
+    left, right = sites
+    while len(anchors := np.flatnonzero(is_joined & is_novel[1])):
+        anchors = anchors[np.argsort(right[anchors], kind="stable")]
+        nearest = anchors[right[anchors].searchsorted(left) - 1]
+        is_near = (right[nearest] < left) & (left < right[nearest] + LONGEST_NOVEL_EXON)
+        is_alike = np.abs(np.log(reads / reads[nearest])) < np.log(ALIKE)
+        if not (is_new := is_novel.all(axis=0) & is_near & is_alike & ~is_joined).any():
+            break
+        is_joined = is_joined | is_new
+    return is_joined
+
+
+def _splices_elsewhere(counts: Counts, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """Of each gene: whether, at most of its introns, reads arrive that neither enter nor cross.
+
+    They are a paralog's, which the aligner has split between the two genes. A gene with no spliced
+    read at all is not judged, since some aligners make none.
+    """
+    features, reads, shortest = counts.features, counts.reads.sum(axis=1), READ_LENGTHS[0]
+    # At least so many of a window's reads cross its edge.
+    crossing = reads * shortest / (end - start + shortest)
+    regions = run_starts(features["kind"])
+    first, stop = regions[1:-1], regions[2:]
+    is_intron = (features["kind"][first] == Kind.INTRON) & counts.is_window[first]
+    first, stop = first[is_intron], stop[is_intron]
+    gene, spliced = counts.owner[first], counts.by_gene(counts.is_junction) @ reads
+    arriving = np.minimum(*(crossing[edge] * counts.is_mature[edge] for edge in (first - 1, stop)))
+    expected = arriving - np.maximum(crossing[first], crossing[stop - 1])
+
+    def up_to(places: np.ndarray, limits: np.ndarray) -> np.ndarray:
+        order = np.flatnonzero(counts.is_junction)[np.argsort(places[counts.is_junction])]
+        sums = np.cumsum(np.append(0, reads[order]), dtype=float)
+        return sums[places[order].searchsorted(limits, side="right")]
+
+    left, right = np.minimum(start[first], start[stop - 1]), np.maximum(end[first], end[stop - 1])
+    is_lost = ALIKE * (up_to(start, right) - up_to(end, left - 1)) < expected
+    can_tell = expected > MIN_JUNCTION_READS + RAREST_JUNCTION * spliced[gene]
+    votes = np.bincount(gene, can_tell * np.where(is_lost, 1, -1), len(counts.genes))
+    return (spliced > 0) & (votes > 0)
 
 
 def foreign_shares(
@@ -70,9 +133,9 @@ def foreign_shares(
             if len(way):
                 running_on[beyond] = np.minimum.accumulate(value[way])[np.maximum(reached, 0)]
         # Nothing ties a lone window outside the exons to this gene rather than to the neighbour.
-        is_untied = (
-            counts.is_window[own] & ~is_exon & (inside | (features["kind"][own] != Kind.INTRON))
-        )
+        is_beside = (2 * first - last <= end) & (2 * last - first >= start)
+        is_flank = features["kind"][own] != Kind.INTRON
+        is_untied = counts.is_window[own] & ~is_exon & (is_beside | is_flank)
         unannotated = np.where(
             is_untied, level, np.maximum(running_on, inside * level * UNANNOTATED_SHARE)
         )

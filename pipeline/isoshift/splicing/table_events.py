@@ -7,23 +7,24 @@ import numpy as np
 import pandas as pd
 
 from isoshift.splicing.event import Event
+from isoshift.splicing.geometry import READ_LENGTHS
 from isoshift.splicing.isoforms import MOST_COMPARED
 from isoshift_schemas.event_tables import EventKind, Tie
 
 PAIRED_LABEL = r"^(?P<event>(?P<kind>[A-Z35]+)?.*)_(?P<form>inclusion|skipping)$"
 PAIRED_KINDS = {
-    "SE": (EventKind.CASSETTE_EXON, 2),
-    "RI": (EventKind.INTRON_RETENTION, 2),
-    "MXE": (EventKind.EXCLUSIVE_EXONS, 1),
-    "A5SS": (EventKind.ALT_DONOR, 1),
-    "A3SS": (EventKind.ALT_ACCEPTOR, 1),
-    "": (EventKind.OTHER, 1),
+    "SE": (EventKind.CASSETTE_EXON, True),
+    "RI": (EventKind.INTRON_RETENTION, True),
+    "MXE": (EventKind.EXCLUSIVE_EXONS, False),
+    "A5SS": (EventKind.ALT_DONOR, True),
+    "A3SS": (EventKind.ALT_ACCEPTOR, True),
+    "": (EventKind.OTHER, False),
 }
-"""By rMATS's name: the kind, and how many junctions show inclusion for each that shows skipping."""
+"""By rMATS's name: the kind, and whether reads show inclusion at both ends of the stretch."""
 
 
 def paired_rows(windows: pd.DataFrame) -> np.ndarray:
-    """(inclusion row, skipping row, position in `PAIRED_KINDS`) of events that have a row a form."""
+    """(inclusion row, skipping row, position in `PAIRED_KINDS`) of events with a row a form."""
     labels = windows["feature_id"][windows["kind"] == "feature"].astype(str)
     parts = labels[labels.str.endswith(("_inclusion", "_skipping"))].str.extract(PAIRED_LABEL)
     parts = parts.assign(gene=windows["gene_id"][parts.index].astype(str), row=parts.index)
@@ -34,11 +35,13 @@ def paired_rows(windows: pd.DataFrame) -> np.ndarray:
 
 
 def paired_events(pairs: list[list[int]], features: np.ndarray) -> Iterator[Event]:
-    kinds = list(PAIRED_KINDS.values())
+    kinds, read_length = list(PAIRED_KINDS.values()), float(np.median(READ_LENGTHS))
     for inclusion, skipping, code in pairs:
-        kind, junctions = kinds[code]
+        kind, has_two_ends = kinds[code]
         span = max(0, int(features["start"][inclusion]) - 1), int(features["end"][inclusion])
-        yield Event(kind, span, {inclusion: junctions}, {skipping: 1})
+        # A read that crosses both ends of a short stretch is counted once.
+        length = 1 + has_two_ends * min(1, (span[1] - span[0]) / read_length)
+        yield Event(kind, span, {inclusion: length}, {skipping: 1})
 
 
 def switches(rows: range, reads: list[float]) -> Iterator[Event]:

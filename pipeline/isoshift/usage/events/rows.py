@@ -1,17 +1,22 @@
 """A block's events as arrays: all that are measurable, and each gene's headline."""
 
 import numpy as np
+from scipy.special import ndtri
 
-from isoshift.splicing.entries import Family, is_event, is_reportable
+from isoshift.splicing.entries import EVENT_KINDS, Family, is_event, is_reportable
 from isoshift.splicing.event import Measure
 from isoshift.splicing.features import Counts
 from isoshift.usage.model import Scan
 from isoshift.usage.p_values import best_of_each
+from isoshift_schemas.cube import Kind
+from isoshift_schemas.event_tables import EventKind
 
 MIN_FRAGMENTS = 5
 """For a sample to be given a PSI."""
 EVENT_ADVANTAGE = 2
 """On the log of the evidence: an event leads its gene unless a lone window has twice as much."""
+UNEVEN_COVERAGE = 0.2
+"""In log units: by how much sequence favours the reads of one form, alike in all samples."""
 
 
 def event_rows(
@@ -19,12 +24,14 @@ def event_rows(
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """Arrays with a row an event; and the (event, sample) ones."""
     entries, estimates, tests = scan.entries, scan.estimates, scan.tests
-    usable = is_reportable(entries) & np.isfinite(tests.p_value)
+    # A table's row that is part of an event can call its gene alone, and must then be able to lead.
+    can_lead = is_reportable(entries) | scan.takes_part & scan.measured.is_row
+    usable = can_lead & (entries["family"] <= Family.JUNCTION) & np.isfinite(tests.p_value)
     evidence = np.log1p(scan.odds / tests.p_value) * np.where(is_event(entries), EVENT_ADVANTAGE, 1)
-    merit = np.where(usable, evidence, -1)
+    merit = _yield_to_events(scan, counts, np.where(usable, evidence, -1), fdr)
     is_headline = np.zeros(len(entries), bool)
     is_headline[best_of_each(merit, scan.gene)] = True
-    is_row = counts.genes["is_table"][scan.gene] & (entries["feature"] >= 0)
+    is_row = counts.genes["is_table"][scan.gene] & (entries["feature"] >= 0) & ~entries["explained"]
     rows = np.flatnonzero(usable & (is_event(entries) | is_row | is_headline))
     rows = rows[np.lexsort((-merit[rows], scan.gene[rows]))]
 
@@ -33,13 +40,13 @@ def event_rows(
     catalogue, measured = scan.catalogue.only(rows), scan.measured.only(rows)
     totals = counts.reads.sum(axis=1, dtype=float)
     arrays = {
-        "entry": entries[rows],
+        "entry": _named(entries[rows], counts),
         "is_headline": is_headline[rows],
         "is_listed": (is_event(entries) | is_row)[rows],
         "comparison": estimates.comparison[rows],
         "psi": estimates.group_psi[rows] / unit[:, None],
         "delta_psi": estimates.delta_psi[rows] / unit,
-        "margin": tests.margin[rows] / unit,
+        "interval": _interval(scan, rows) / unit[:, None],
         "p_value": np.where(estimates.residual_df > 0, tests.p_value, np.nan)[rows],
         "fragments": measured.total.mean(axis=1),
         "spliced_reads": catalogue.sums(totals * counts.is_junction).T,
@@ -50,6 +57,77 @@ def event_rows(
     return arrays, {"psi": psi, "fragments": measured.fragments}
 
 
+def _interval(scan: Scan, rows: np.ndarray) -> np.ndarray:
+    """(event, end): the changes that the estimate is within its 95% margin of.
+
+    Uneven coverage scales a change and cannot make one, so its part of the margin grows with the
+    change that is tried, as in Fieller's interval. Whether zero is inside stays as tested.
+    """
+    estimates, margin = scan.estimates, scan.tests.margin[rows]
+    psi, delta = estimates.group_psi[rows], estimates.delta_psi[rows]
+    slopes = np.choose(scan.entries["measure"][rows, None], (psi * (1 - psi), psi, 1 - psi))
+    contrasts = scan.model.design.group_contrasts[estimates.comparison[rows]]
+    sensitivity = np.minimum(1, np.abs(np.vecdot(contrasts, slopes)) / (np.abs(delta) + 1e-12))
+    relative = np.square(ndtri(0.975) * UNEVEN_COVERAGE * sensitivity * ~scan.measured.is_row[rows])
+    half = np.sqrt(relative * delta**2 + (1 - relative) * margin**2)
+    return np.column_stack([delta - half, delta + half]) / (1 - relative[:, None])
+
+
+def _yield_to_events(scan: Scan, counts: Counts, merit: np.ndarray, fdr: float) -> np.ndarray:
+    """The merits, where a lone feature leads its gene only if no changed event lies on it."""
+    merit = merit.copy()
+    is_changed = is_event(scan.entries) & (merit >= 0) & (scan.tests.p_value < fdr)
+    for best in best_of_each(merit, scan.gene).tolist():
+        if is_changed[best]:
+            continue
+        own = np.arange(*scan.gene.searchsorted(scan.gene[best] + [0, 1]))
+        own = own[is_changed[own]]
+        for row in own[np.argsort(-merit[own], kind="stable")].tolist():
+            if _lies_on(scan, counts, row, best):
+                merit[row] = merit[best] + 1
+                break
+    return merit
+
+
+def _lies_on(scan: Scan, counts: Counts, event: int, lone: int) -> bool:
+    members = np.concatenate([scan.catalogue.members(event, side) for side in (0, 1)])
+    if counts.genes["is_table"][scan.gene[lone]]:
+        return scan.entries["feature"][lone] in members
+    (left, right), (start, end) = scan.entries["span"][[event, lone]]
+    own = counts.features[members]
+    return bool(
+        start < own["end"].max(initial=right) and (own["start"] - 1).min(initial=left) < end
+    )
+
+
+def _named(entries: np.ndarray, counts: Counts) -> np.ndarray:
+    """A lone window towards the outer end of a terminal exon is a change of UTR length."""
+    features, entries = counts.features, entries.copy()
+    for row in np.flatnonzero((entries["family"] == Family.EXONIC) & (entries["feature"] >= 0)):
+        window = entries["feature"][row]
+        if counts.in_table[window]:
+            continue
+        own = features[slice(*counts.bounds[counts.owner[window] + np.arange(2)])]
+        introns = own[own["kind"] == Kind.INTRON]
+        start, end = entries["span"][row]
+        is_outer = (introns["start"] > end + 1).all() or (introns["end"] < start).all()
+        if is_outer and len(introns):
+            entries["kind"][row] = EVENT_KINDS.index(EventKind.UTR_LENGTH)
+    return entries
+
+
+def _moves_itself(scan: Scan, row: int, rest: np.ndarray) -> bool:
+    """Whether a table's row changes within the `rest` of the counts that clearer rows leave.
+
+    When one row rises, the shares of all the others fall.
+    """
+    estimates, rest = scan.estimates, np.maximum(rest, 1e-9)
+    contrast = scan.model.design.group_contrasts[estimates.comparison[row]]
+    change = contrast @ (estimates.group_psi[row] / rest) * rest.mean()
+    is_same_way = change * estimates.delta_psi[row] > 0
+    return bool((is_same_way and abs(change) > scan.tests.margin[row]) or rest.min() == 1)
+
+
 def _details(
     scan: Scan, counts: Counts, rows: np.ndarray, wanted: np.ndarray, totals: np.ndarray
 ) -> dict[str, np.ndarray]:
@@ -58,7 +136,9 @@ def _details(
     windows, window_counts = np.full((len(rows), 2, 2), -1), np.zeros(len(rows))
     is_distinct, junctions = np.zeros(len(rows), bool), [""] * len(rows)
     seen: set[int] = set()
+    rests: dict[int, np.ndarray] = {}
     in_table = counts.genes["is_table"][scan.gene[rows]]
+    with_events = set(scan.gene[rows[wanted[rows] & is_event(entries[rows])]].tolist())
     for place in np.flatnonzero(wanted[rows] | in_table).tolist():
         row, gene = rows[place], scan.gene[rows[place]]
         sides = [catalogue.members(row, side) for side in (0, 1)]
@@ -85,6 +165,10 @@ def _details(
         )
         members = np.concatenate(sides[: 1 + int(is_two_sided)])
         is_distinct[place] = seen.isdisjoint(members.tolist())
+        if is_distinct[place] and scan.measured.is_row[row]:
+            rest = rests.get(gene, np.ones(len(scan.model.design.group_names)))
+            is_distinct[place] = gene not in with_events and _moves_itself(scan, row, rest)
+            rests[gene] = rest - is_distinct[place] * scan.estimates.group_psi[row]
         seen.update(members.tolist() if is_distinct[place] else ())
         introns = features[["start", "end"]][members[counts.is_junction[members]]].tolist()
         junctions[place] = ",".join(f"{start}-{end}" for start, end in sorted(introns))

@@ -1,5 +1,7 @@
 """catalogue.tsv and events.tsv, from the arrays that the tasks returned."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
@@ -35,9 +37,10 @@ def all_events(
     names = np.array([(own.first, own.second) for own in design.comparisons], object)[
         arrays["comparison"]
     ]
-    delta, margin = arrays["delta_psi"], arrays["margin"]
+    delta = arrays["delta_psi"]
     lower, higher = np.where((delta >= 0)[:, None], names, names[:, ::-1]).T
     limit = np.abs(design.group_contrasts).sum(axis=1)[arrays["comparison"]] / 2
+    low, high = arrays["interval"].T.clip(-limit, limit)
     is_tested = np.isfinite(arrays["p_value"])
     q_value = np.full(len(gene), np.nan)
     q_value[is_tested] = event_q_values(arrays["p_value"][is_tested], gene[is_tested], q_values)
@@ -58,12 +61,12 @@ def all_events(
         else "(" + names[:, 1] + ") - (" + names[:, 0] + ")",
         compared=arrays["comparison"],
         delta_psi=delta,
-        delta_psi_low=np.maximum(delta - margin, -limit),
-        delta_psi_high=np.minimum(delta + margin, limit),
+        delta_psi_low=low,
+        delta_psi_high=high,
         direction=higher + " > " + lower,
         difference=np.abs(delta),
-        difference_low=np.maximum(np.abs(delta) - margin, -limit),
-        difference_high=np.minimum(np.abs(delta) + margin, limit),
+        difference_low=np.where(delta >= 0, low, -high),
+        difference_high=np.where(delta >= 0, high, -low),
         fragments=arrays["fragments"],
         inclusion_reads=np.where(
             is_share & (entries["measure"] == Measure.SHARE),
@@ -115,15 +118,15 @@ def _columns(events: pd.DataFrame, declared: tuple[Column, ...]) -> list[str]:
 
 def _ids(table: pd.DataFrame, entries: np.ndarray) -> pd.Series:
     """From the bounds that do not depend on the data, so that studies on one genome agree."""
-    has_rival = entries["rival"][:, 1] > 0
-    start, end = (
-        table[name].astype("string").where(is_exact | ~has_rival, "")
-        for name, is_exact in zip(("start", "end"), entries["exact"].T, strict=True)
-    )
-    first, last = (pd.Series(own).astype("string") for own in (entries["rival"] + [1, 0]).T)
-    rival = (":" + first.where(first == last, first + "-" + last)).where(has_rival, "")
-    span = (":" + start + "-" + end).where((start != "") | (end != ""), "")
-    located = table["chrom"] + span + rival + ":" + table["strand"]
+    place = (table["start"].astype("string") + "-" + table["end"].astype("string")).to_numpy(object)
+    rows = np.flatnonzero(entries["rival"][:, 1] > 0)
+    spans, rivals, exacts = (entries[name][rows].tolist() for name in ("span", "rival", "exact"))
+    # Sorted, since which of the two forms is described depends on the annotation.
+    place[rows] = [
+        "-".join(map(str, sorted({*compress(span, exact), *rival[: 1 + any(exact)]})))
+        for span, rival, exact in zip(spans, rivals, exacts, strict=True)
+    ]
+    located = table["chrom"] + ":" + pd.Series(place, dtype="string") + ":" + table["strand"]
     by_label = (
         table["gene_id"] + ":" + table["windows"].fillna("") + (":" + table["against"]).fillna("")
     )
