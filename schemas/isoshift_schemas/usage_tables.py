@@ -22,7 +22,7 @@ STATUS_MEANINGS = {
     Status.TESTED: "It has a p-value.",
     Status.LOW_COUNTS: "Too few samples have 10 counts in its exons.",
     Status.ONE_GROUP: "Only one group expresses it, so there is no usage to compare.",
-    Status.MASKED: "Its exons lie on other genes' exons, and too few spliced reads are its own.",
+    Status.MASKED: "Its exons lie on other genes' exons, or its reads splice into another gene.",
     Status.ONE_WINDOW: "Fewer than two of its windows have reads.",
     Status.NO_REPLICATES: "No replicates are left to measure variance, so it has an effect only.",
     Status.CONFOUNDED: "Among the samples that express it, blocks or covariates fix the group.",
@@ -119,7 +119,7 @@ WINDOWS = Table(
 MEASURED_PROPERTIES = ("read_length", "fragment_length", "anchor", "paired_share", "sense_share")
 LEARNED_PROPERTIES = (
     *("three_prime_bias", "intronic_background", "flanking_background"),
-    *("three_prime_extension", "exon_inclusion", "duplication"),
+    *("three_prime_extension", "duplication"),
 )
 
 SAMPLES = Table(
@@ -134,7 +134,6 @@ SAMPLES = Table(
         Column("flanking_background", "real", "Log of flanking over exonic coverage."),
         Column("weight", "real", "Under 1 for a sample that is noisy in most genes."),
         Column("three_prime_extension", "real", "Log coverage of longer 3' ends.", optional=True),
-        Column("exon_inclusion", "real", "Log odds of cassette exons.", optional=True),
         Column("duplication", "real", "Log of its variance from counting.", optional=True),
         Column("flags", "text", "What is wrong with it; empty if nothing is.", optional=True),
     ),

@@ -217,7 +217,7 @@ def test_unchanged_entries_get_uniform_p_values_and_intervals_that_cover(sizes):
     design, ones = plain(np.repeat(range(len(sizes)), sizes)), np.ones(sum(sizes))
     measured, _ = planted_shares(np.random.default_rng(1), 6000, ones, ones)
     model, family = variances_of(measured, design)
-    estimates = estimate(measured, family, model, design)
+    estimates = estimate(measured, model.prior(measured, family), design)
     tests = p_values.test_entries(estimates, np.zeros(6000), design, 0)
     assert stats.kstest(tests.p_value, "uniform").statistic < 0.04
     assert 0.035 < (tests.p_value < 0.05).mean() < 0.06

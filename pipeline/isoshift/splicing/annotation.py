@@ -49,6 +49,11 @@ class Annotation:
             exons = exons[np.lexsort((exons["start"], exons["transcript"], exons["gene"]))]
         return cls(exons, paired_rows(cube.windows), cube.rows_are, cube.has_junctions)
 
+    @property
+    def has_stretches(self) -> bool:
+        """Whether the cube's rows are stretches of genes, and not junctions, events or transcripts."""
+        return self.rows_are in ("windows", "parts", "features")
+
     def within(self, block: GeneBlock) -> "Annotation":
         genes = [block.first_gene, block.first_gene + len(block.genes)]
         exons = self.exons[slice(*self.exons["gene"].searchsorted(genes))]

@@ -29,7 +29,9 @@ class Catalogue:
     def sums(self, values: np.ndarray) -> np.ndarray:
         """(side, entry, ...): the features' values, added up for each side."""
         extended = self.with_totals(values)
-        return np.stack([side.sign() @ extended for side in self.sides])
+        is_pair = (self.entries["psi"] > 0)[:, None].astype(np.float32)
+        weighted = (side * is_pair + side.sign() * (1 - is_pair) for side in self.sides)
+        return np.stack([side @ extended for side in weighted])
 
     def with_totals(self, values: np.ndarray) -> np.ndarray:
         return np.concatenate([values, self.totals @ values])
@@ -68,7 +70,19 @@ def _entry(gene: int, event: Event) -> tuple[object, ...]:
     kind, tie = EVENT_KINDS.index(event.kind), TIES.index(event.tie)
     novel = -1 if event.novel is None else event.novel
     place = event.span, event.rival, event.exact
-    return gene, family, kind, *place, novel, tie, max(1, event.places), event.measure, -1, False
+    return (
+        gene,
+        family,
+        kind,
+        *place,
+        novel,
+        tie,
+        max(1, event.places),
+        event.psi,
+        event.measure,
+        -1,
+        False,
+    )
 
 
 def _matrix(rows: list[Members], width: int) -> sparse.csr_array:

@@ -28,6 +28,7 @@ ENTRY = np.dtype(
         ("novel", "i1"),  # -1 if unknown
         ("tie", "i1"),  # in TIES
         ("places", "i2"),
+        ("psi", "f4"),  # of a pair of isoforms, or else 0
         ("measure", "i1"),
         ("feature", "i4"),  # of a single one against its gene, or else -1
         ("explained", "?"),  # an event covers it

@@ -27,7 +27,7 @@ FAINTEST = 0.02
 class Isoforms:
     abundance: np.ndarray
     """Of each, in units of coverage. The commonest is first."""
-    is_annotated: list[bool]
+    is_annotated: np.ndarray
     placements: np.ndarray
     """(isoform, feature)"""
     effective_lengths: np.ndarray
@@ -65,55 +65,57 @@ def fit_isoforms(
     excess = reads - graph.background * full_lengths * ~is_junction
     weight = ~features["masked"] / np.sqrt(reads + FAINTEST * graph.level * full_lengths)
     abundance = nnls((lengths * weight).T, excess * weight, maxiter=20 * len(distinct))[0]
+    is_annotated = np.array([list(own) in graph.transcripts for own in distinct])
     order = np.argsort(-abundance, kind="stable")
     order = order[abundance[order] > FAINTEST * abundance.sum()]
-    is_annotated = [list(distinct[index]) in graph.transcripts for index in order]
-    return Isoforms(abundance[order], is_annotated, placements[order], lengths[order])
+    return Isoforms(abundance[order], is_annotated[order], placements[order], lengths[order])
 
 
-def isoform_pairs(isoforms: Isoforms, graph: Graph, reads: np.ndarray) -> Iterator[Event]:
+def isoform_pairs(isoforms: Isoforms, graph: Graph, coverage: Coverage) -> Iterator[Event]:
     """All that tells two isoforms apart, as one event.
 
-    Of unannotated ones, only those that differ by splicing and at several places say more than
-    the events do alone.
+    Each feature weighs by how much its reads would rise if transcripts of the one were turned into
+    the other. Of unannotated isoforms, only those that differ by splicing and at several places
+    say more than the events do alone.
     """
-    if len(isoforms.abundance) < 2:
+    nodes = [*graph.tiles, *graph.junctions]
+    if len(isoforms.abundance) < 2 or not nodes:
         return
-    nodes = sorted(node for node in (*graph.tiles, *graph.junctions) if not node.masked)
-    features = np.array([node.feature for node in nodes], int)
-    is_junction = np.array([node.kind == Kind.JUNCTION for node in nodes], bool)
-    has = (
-        isoforms.effective_lengths[:MOST_COMPARED, features - isoforms.placements["feature"][0, 0]]
-        > 0
+    start, _, _, features, kind, masked = np.array(nodes).T.astype(int)
+    is_junction = kind == Kind.JUNCTION
+    lengths = isoforms.effective_lengths[:, features - isoforms.placements["feature"][0, 0]] * (
+        1 - masked
     )
-    reads = reads[features]
-    for one, other in combinations(range(len(has)), 2):
-        own, others, shared = has[one] & ~has[other], has[other] & ~has[one], has[one] & has[other]
-        differs = (own | others)[has[one] | has[other]]
+    unspliced = graph.background * coverage.full_length[features] * ~is_junction
+    expected, order = (
+        isoforms.abundance @ lengths + unspliced + 1e-9,
+        np.argsort(start, kind="stable"),
+    )
+    for one, other in combinations(range(min(len(lengths), MOST_COMPARED)), 2):
+        has = lengths[[one, other]][:, order] > 0
+        differs = (has[0] != has[1])[has.any(axis=0)]
         places = int(np.count_nonzero(differs[1:] & ~differs[:-1]) + differs[:1].sum())
         novel = not (isoforms.is_annotated[one] and isoforms.is_annotated[other])
-        if places < 1 + novel or (novel and not is_junction @ (own | others)):
+        if places < 1 + novel or (novel and not is_junction[order] @ (has[0] != has[1])):
             continue
-        # Where one isoform has little of its own, the shared reads measure it better.
+        weights = (
+            lengths[one] / lengths[one].sum() - lengths[other] / lengths[other].sum()
+        ) / expected
+        sides = []
+        for side in (np.maximum(weights, 0), np.maximum(-weights, 0)):
+            side *= side @ expected / (side**2 @ expected + 1e-30)
+            sides.append(
+                dict(zip(features[side > 0].tolist(), side[side > 0].tolist(), strict=True))
+            )
         psi = 1 / (1 + isoforms.abundance[other] / isoforms.abundance[one])
-        choices = [
-            (own, others, psi * (1 - psi), Measure.SHARE),
-            (own, others | shared, psi, Measure.RATIO),
-            (others, own | shared, 1 - psi, Measure.RATIO),
-        ]
-        first, second, _, measure = min(
-            choices,
-            key=lambda c: c[2] ** 2 * (1 / (reads @ c[0] + 1e-9) + 1 / (reads @ c[1] + 1e-9)),
-        )
-        sides = [dict.fromkeys(features[side].tolist(), 1.0) for side in (first, second)]
         yield Event(
             EventKind.ISOFORM_SWITCH,
             NOWHERE,
             sides[0],
             sides[1],
-            measure,
             novel=novel,
             places=places,
+            psi=psi,
         )
 
 

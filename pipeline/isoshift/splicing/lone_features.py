@@ -26,11 +26,7 @@ def lone_features(
     first = last = np.flatnonzero(is_lone & ~features["masked"])
     singles = len(first)
     # Without junctions there are no events to speak of, and runs of features stand in for them.
-    is_bare = not annotation.has_junctions and annotation.rows_are in (
-        "windows",
-        "parts",
-        "features",
-    )
+    is_bare = annotation.has_stretches and not annotation.has_junctions
     regions = run_starts(counts.owner * 8 + features["kind"])
     is_plain = features["kind"] == Kind.FEATURE
     if is_bare:

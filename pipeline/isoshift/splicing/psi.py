@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+from scipy.special import logit
 
 from isoshift.splicing.catalogue import Catalogue
 from isoshift.splicing.entries import Family
@@ -125,6 +126,10 @@ def measurable(
     offsets = np.log(catalogue.sums(expected).clip(TINY) / of_genes.clip(TINY)).transpose(1, 0, 2)
     offsets = (offsets[..., 1:] - offsets[..., :1]).clip(-LARGEST_OFFSET, LARGEST_OFFSET)
     log_lengths = np.log(independent[:, 0] / independent[:, 1])
+    is_pair, seen = catalogue.entries["psi"] > 0, fragments.sum(axis=2)
+    log_lengths[is_pair] = np.log(seen[is_pair, 0] / seen[is_pair, 1]) - logit(
+        catalogue.entries["psi"][is_pair]
+    )
     is_row = (counts.genes["is_table"][gene] & (entries["family"] >= Family.EXONIC))[chosen]
     return catalogue, Measured(
         fragments, offsets, log_lengths, catalogue.entries["measure"], is_row

@@ -32,6 +32,8 @@ class Structure:
     """The share that comes from the gene's background."""
     effective_length: np.ndarray
     """Of each feature in an average library, less what transcript ends take away."""
+    rows_are_parts: bool
+    """Whether a table's rows are stretches of the gene, and not events or transcripts."""
 
     def library_lengths(self, counts: Counts, geometry: Geometry) -> np.ndarray:
         """(feature, sample): each library's effective lengths, over the average library's."""
@@ -57,7 +59,7 @@ def find_structure(
         else:
             events += end_events(graph, events)
             isoforms = fit_isoforms(graph, events, counts.features[own], coverage, own, usual)
-            events += isoform_pairs(isoforms, graph, coverage.reads)
+            events += isoform_pairs(isoforms, graph, coverage)
             has = isoforms.effective_lengths > 0
             placements.append(isoforms.placements[has])
             abundances.append(isoforms.abundance[has.nonzero()[0]])
@@ -79,7 +81,15 @@ def find_structure(
     shortening = np.where(
         spliced > 0, (spliced + background) / (unshortened + background + 1e-12), 1
     )
-    return Structure(found, placed, sources, background / whole, coverage.full_length * shortening)
+    effective = coverage.full_length * shortening
+    return Structure(
+        found,
+        placed,
+        sources,
+        background / whole,
+        effective,
+        annotation.has_stretches and not len(annotation.pairs),
+    )
 
 
 def _graphs(

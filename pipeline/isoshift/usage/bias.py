@@ -10,8 +10,8 @@ from isoshift.usage.estimates import Estimates
 
 USUAL = 0.1
 """Of a correction's square. A panel, which cannot fit it, allows for a miss of about a third."""
-BOUNDS = np.log([0.01, 1])
-"""A correction is never trusted to within less than a tenth of itself."""
+BOUNDS = np.log([0.01, 0.3])
+"""From a tenth to about half of a correction. Beyond that, the differences left are real ones."""
 CHANGED = 0.2
 """The share of entries that may differ truly, and must not be taken for misses."""
 

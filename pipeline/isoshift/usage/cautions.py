@@ -13,7 +13,6 @@ SHARED_CHANGES = {
     "intronic_background": "introns have {:.2f} times the coverage",
     "flanking_background": "flanks have {:.2f} times the coverage",
     "three_prime_extension": "longer 3' ends have {:.2f} times the coverage",
-    "exon_inclusion": "cassette exons have {:.2f} times the odds of inclusion",
     "duplication": "duplicate reads give {:.1f} times the noise",
 }
 

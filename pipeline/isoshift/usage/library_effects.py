@@ -11,7 +11,7 @@ MIN_GENES = 20
 ROUNDS = 6
 LEAST_DISPERSION = 0.01
 """So that the deepest genes do not decide alone."""
-STANDARD_ERRORS = 2
+STANDARD_ERRORS = 3
 """By which a pattern must predict other genes to be used at all."""
 
 
@@ -34,6 +34,8 @@ def learn_effects(counts: Counts, traits: np.ndarray, known: np.ndarray) -> np.n
     rows = np.flatnonzero(~counts.features["masked"] & counts.reads.any(axis=1))
     counts = Counts(counts.genes, counts.features[rows], counts.reads[rows])
     reads, owner, traits, known = counts.reads, counts.owner, traits[rows], known[rows]
+    # Longer 3' ends are a trait only if most genes have them, so that a change in them is shared.
+    traits[:, -1] *= len(np.unique(owner[traits[:, -1] > 0])) > len(counts.genes) / 2
     of_depth, of_gene = counts.by_gene(counts.measures_depth), counts.by_gene(np.ones(len(rows)))
     coefficients = np.zeros((traits.shape[1], reads.shape[1]), np.float32)
     rate, ridge = reads.mean(axis=1, keepdims=True), np.eye(traits.shape[1])
@@ -53,10 +55,9 @@ def learn_effects(counts: Counts, traits: np.ndarray, known: np.ndarray) -> np.n
         step = np.linalg.solve(hessian, centred.T @ scores / size - coefficients).astype(np.float32)
         coefficients += step / np.maximum(1, np.abs(centred @ step).max(axis=0) / 2)
         coefficients -= coefficients.mean(axis=1, keepdims=True)
-    folds = [counts.features["gene"] % FOLDS == number for number in range(FOLDS)]
-    hessians = np.stack([(centred[own].T * usual[own]) @ centred[own] for own in folds])
-    gradients = np.stack([centred[own].T @ scores[own] / size for own in folds])
-    return _cross_validated(hessians, gradients + hessians @ coefficients)
+    # The linear model that the last round amounts to.
+    working = scores / size + usual[:, None] * (centred @ coefficients)
+    return _cross_validated(counts, centred, usual, working - working.mean(axis=1, keepdims=True))
 
 
 def _weights_and_scores(reads: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,19 +68,27 @@ def _weights_and_scores(reads: np.ndarray, expected: np.ndarray) -> tuple[np.nda
     return expected * damping[:, None], excess * damping[:, None]
 
 
-def _cross_validated(hessians: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    """Each fold's coefficients from the other folds.
+def _cross_validated(
+    counts: Counts, traits: np.ndarray, weights: np.ndarray, working: np.ndarray
+) -> np.ndarray:
+    """Each fold's coefficients from the other folds. `working` is weights times responses.
 
-    Each pattern across samples is kept as far as it predicts the genes that it was not fitted to.
+    Each pattern across samples is kept as far as it predicts the genes that it was not fitted to,
+    and only if many of them agree.
     """
-    moments = moments - moments.mean(axis=2, keepdims=True)
-    hessian, moment = hessians.sum(axis=0) + np.eye(hessians.shape[1]), moments.sum(axis=0)
+    folds = [counts.features["gene"] % FOLDS == number for number in range(FOLDS)]
+    hessians = np.stack([(traits[own].T * weights[own]) @ traits[own] for own in folds])
+    moments = np.stack([traits[own].T @ working[own] for own in folds])
+    hessian, moment = hessians.sum(axis=0) + np.eye(traits.shape[1]), moments.sum(axis=0)
     whitened = np.linalg.solve(np.linalg.cholesky(hessian), moment)
-    patterns = np.linalg.svd(whitened, full_matrices=False)[2]
-    predicted = np.linalg.solve(hessian - hessians, moment - moments) @ patterns.T
-    agreement = (predicted * (moments @ patterns.T)).sum(axis=1)
-    size = (predicted * (hessians @ predicted)).sum(axis=1) + 1e-9
+    patterns = np.linalg.svd(whitened, full_matrices=False)[2].astype(np.float32)
+    loadings = np.linalg.solve(hessian - hessians, moment - moments) @ patterns.T
+    predicted = np.empty((len(traits), len(patterns)), np.float32)
+    for own, of_fold in zip(folds, loadings, strict=True):
+        predicted[own] = traits[own] @ of_fold
+    agreement = counts.by_gene(np.ones(len(traits))) @ (predicted * (working @ patterns.T))
+    size = counts.by_gene(weights) @ np.square(predicted) + 1e-12
     slope = agreement.sum(axis=0) / size.sum(axis=0)
-    variance = FOLDS * (agreement - slope * size).var(axis=0, ddof=1) / size.sum(axis=0) ** 2
+    variance = np.square((agreement - slope * size) / size.sum(axis=0)).sum(axis=0)
     kept = np.clip(slope - STANDARD_ERRORS**2 * variance / np.maximum(slope, 1e-9), 0, 1)
-    return ((predicted * kept) @ patterns).astype(np.float32)
+    return ((loadings * kept) @ patterns).astype(np.float32)

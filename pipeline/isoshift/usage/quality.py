@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from isoshift.splicing.entries import EVENT_KINDS, Family
+from isoshift.splicing.entries import Family
 from isoshift.usage.design import Design
 from isoshift.usage.library_effects import learned_factors
 from isoshift.usage.model import Pilot, Scan, importances
 from isoshift.usage.regression import least_squares
 from isoshift.usage.resemblance import mislabelled, same_library
 from isoshift_schemas.cube import Kind
-from isoshift_schemas.event_tables import EventKind
 from isoshift_schemas.tables import Table
 from isoshift_schemas.usage_tables import (
     LEARNED_PROPERTIES,
@@ -109,7 +108,6 @@ def _shared_changes(pilot: Pilot) -> dict[str, np.ndarray | float]:
         "intronic_background": kind == Kind.INTRON,
         "flanking_background": (kind == Kind.UPSTREAM) | (kind == Kind.DOWNSTREAM),
         "three_prime_extension": (family == Family.END) & is_three_prime,
-        "exon_inclusion": entries["kind"] == EVENT_KINDS.index(EventKind.CASSETTE_EXON),
     }
     return {
         name: (weight * own) @ offset / total if (total := (weight * own) @ own) else np.nan

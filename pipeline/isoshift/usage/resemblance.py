@@ -89,7 +89,9 @@ def same_library(scan: Scan) -> np.ndarray:
         standard = (shares - measured.pooled[:, None])[events] * np.sqrt(precision[events])
         is_alike &= _mean_square_differences(standard) < 4
     np.fill_diagonal(is_alike, False)
-    return is_alike.any(axis=1)
+    # Lanes of one library are in one group. If the groups are alike too, nothing varies at all.
+    in_other_groups = scan.model.design.group != scan.model.design.group[:, None]
+    return is_alike.any(axis=1) & (is_alike[in_other_groups].mean() < 0.5)
 
 
 def _mean_square_differences(values: np.ndarray) -> np.ndarray:

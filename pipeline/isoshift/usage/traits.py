@@ -1,8 +1,12 @@
-"""What a feature is like in all samples together. A library's effects are functions of this."""
+"""What a feature is like in all samples together. A library's effects are functions of this.
+
+No trait may single out alternative exons or junctions. Only changed genes would then teach it, and
+their changes would be taken for the library's.
+"""
 
 import numpy as np
 
-from isoshift.splicing.coverage import Coverage
+from isoshift.splicing.coverage import MOST_UNSPLICED, Coverage
 from isoshift.splicing.event import Measure
 from isoshift.splicing.features import Counts
 from isoshift.splicing.geometry import Geometry, lengths
@@ -11,14 +15,13 @@ from isoshift_schemas.cube import Kind
 
 # The knots of piecewise linear functions, evenly spaced over all that occurs.
 DISTANCES = np.geomspace(50, 10_000, 8)
-RELATIVE_COVERAGES = np.geomspace(0.01, 1, 5)
 COVERAGES = np.geomspace(1e-4, 1, 5)
 
 
 def feature_traits(
     counts: Counts, coverage: Coverage, structure: Structure, geometry: Geometry
 ) -> np.ndarray:
-    """(feature, trait)"""
+    """(feature, trait). The last does single out a form: see `learn_effects`."""
     kind, owner, placed = counts.features["kind"], counts.owner, structure.placements
     read_length, length = geometry.mean().read_length, lengths(counts)
     ends = [placed[name] + placed["length"] / 2 for name in ("to_five_prime", "to_three_prime")]
@@ -26,24 +29,22 @@ def feature_traits(
         structure.sources @ _hats(own, DISTANCES) for own in (*ends, ends[0] + ends[1])
     )
     if counts.in_table.any():
-        # A table's rows are taken to lie end to end, as far as their coordinates allow.
+        # A table's exon bins are taken to lie end to end, as far as their coordinates allow.
         located = counts.features["end"] - counts.features["start"] + 1
         rows = np.where(counts.features["start"] > 0, located, read_length)
         length = np.where(counts.in_table, rows, length)
         passed = np.concatenate([[0], np.cumsum(length, dtype=float)])
         middle = passed[1:] - length / 2
-        five += counts.in_table[:, None] * _hats(middle - passed[counts.bounds[owner]], DISTANCES)
-        three += counts.in_table[:, None] * _hats(
-            passed[counts.bounds[owner + 1]] - middle, DISTANCES
-        )
+        in_order = counts.in_table[:, None] * structure.rows_are_parts
+        five += in_order * _hats(middle - passed[counts.bounds[owner]], DISTANCES)
+        three += in_order * _hats(passed[counts.bounds[owner + 1]] - middle, DISTANCES)
 
     is_junction, is_intron = counts.is_junction, kind == Kind.INTRON
     is_flank = (kind == Kind.UPSTREAM) | (kind == Kind.DOWNSTREAM)
-    is_outside = is_intron | is_flank
     unspliced, spliced = structure.unspliced, structure.sources.sum(axis=1)
-    unknown = 1 - unspliced - spliced
+    is_faint = coverage.value < MOST_UNSPLICED * coverage.level[owner]
+    ground = (is_intron | is_flank) * np.where(is_faint, 1 - spliced, unspliced)
     overhang = read_length / (length + read_length) * counts.is_window
-    relative = _hats(coverage.value / coverage.level[owner], RELATIVE_COVERAGES)
     by_reads = counts.by_gene(coverage.reads * counts.measures_depth)
     transcript = (by_reads @ whole / (by_reads.sum(axis=1)[:, None] + 1e-9))[owner]
     columns = [
@@ -51,12 +52,10 @@ def feature_traits(
         three,
         whole,
         is_junction[:, None] * np.hstack([five[:, :3], three[:, :3]]),
-        *(is_junction, counts.is_window, overhang, overhang**2, overhang * is_outside),
-        *(unspliced, unspliced * is_intron, unspliced**2),
-        *(unknown * own for own in (is_intron, is_flank, is_junction)),
-        *(own[:, None] * relative for own in (is_intron, is_flank, ~is_outside)),
-        (is_outside * (1 - spliced))[:, None] * _hats(coverage.value, COVERAGES),
-        (1 - spliced)[:, None] * transcript[:, 3:],
+        *(is_junction, counts.is_window, overhang, overhang**2),
+        *(unspliced, unspliced**2, ground * is_intron, ground * unspliced * is_intron),
+        ground[:, None] * np.column_stack([overhang, _hats(coverage.value, COVERAGES)]),
+        ground[:, None] * transcript[:, 3:],
         _beyond_an_end(counts, structure),
     ]
     return np.column_stack(columns).astype(np.float32)
