@@ -119,13 +119,14 @@ def _named(entries: np.ndarray, counts: Counts) -> np.ndarray:
 def _moves_itself(scan: Scan, row: int, rest: np.ndarray) -> bool:
     """Whether a table's row changes within the `rest` of the counts that clearer rows leave.
 
-    When one row rises, the shares of all the others fall.
+    When one row rises, the shares of all the others fall. Most of a change must be the row's own.
     """
     estimates, rest = scan.estimates, np.maximum(rest, 1e-9)
     contrast = scan.model.design.group_contrasts[estimates.comparison[row]]
     change = contrast @ (estimates.group_psi[row] / rest) * rest.mean()
-    is_same_way = change * estimates.delta_psi[row] > 0
-    return bool((is_same_way and abs(change) > scan.tests.margin[row]) or rest.min() == 1)
+    delta = estimates.delta_psi[row]
+    is_own = change * np.sign(delta) > max(scan.tests.margin[row], abs(delta) / 2)
+    return bool(is_own or rest.min() == 1)
 
 
 def _details(
