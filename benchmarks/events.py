@@ -31,10 +31,7 @@ FDR = 0.05
 
 def beside_truth(events, truth):
     events = events.merge(truth, on="gene_id", suffixes=("", "_planted"))
-    names = events["event_planted"].mask(
-        events["kind"] == "mutually_exclusive_exons", events["kind"]
-    )
-    names = names.fillna("").str.split(",")
+    names = events["event_planted"].fillna("").str.split(",")
     events["right"] = [kind in own for kind, own in zip(events["event"], names, strict=True)]
     same = (events["start"] == events["start_planted"]) & (events["end"] == events["end_planted"])
     events["same_bounds"] = same.fillna(False).astype(bool)

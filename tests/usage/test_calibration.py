@@ -19,14 +19,12 @@ def assert_calibrated(genes, changed, least_found):
     assert (genes["p_value"][changed:] < 0.05).mean() < 0.09
 
 
-@pytest.mark.parametrize(
-    ("sizes", "test"), [((3, 3), "moderated"), ((20, 20), "permutation"), ((4, 4, 4), "moderated")]
-)
-def test_planted_exons_are_found_and_located(tmp_path, sizes, test):
+@pytest.mark.parametrize("sizes", [(3, 3), (20, 20), (4, 4, 4)])
+def test_planted_exons_are_found_and_located(tmp_path, sizes):
     sheet = sheet_of(*sizes)
     genes = analyse(tmp_path, make_table(sheet, 300, 40), sheet)
     assert_calibrated(genes, 40, 32)
-    assert set(genes["test"]) == {test}
+    assert set(genes["test"]) == {"moderated"}
     found = genes[:40].query("q_value < 0.05")
     assert found["top_window"].str.startswith("exon2_").mean() > 0.8
     assert found["direction"].str.startswith(sheet["group"].max()).mean() > 0.8
@@ -77,7 +75,7 @@ def test_a_degraded_group_is_not_called_unless_asked(tmp_path, caplog):
     sheet = sheet_of(40, 40)
     table = make_table(sheet, 200, 30, fold=1.4, degraded=0.5)
     assert_calibrated(analyse(tmp_path, table, sheet), 30, 24)
-    assert "intronic_background differs between the groups" in caplog.text
+    assert "Across most genes, introns have" in caplog.text
     quality = pd.read_csv(tmp_path / "out/sample_qc.tsv", sep="\t").groupby("group")
     assert quality["intronic_background"].mean().diff().iloc[1] == pytest.approx(0.5, abs=0.2)
     assert quality["three_prime_bias"].mean().diff().iloc[1] > 0.1
@@ -123,8 +121,10 @@ def test_a_batch_that_leans_with_the_group_leaks_through_no_model(tmp_path, adju
     sheet = sheet_of(40, 40)
     sheet["batch"] = np.where(sheet.index % 40 < np.where(sheet["group"] == "a", 8, 32), "x", "y")
     table = make_table(sheet, 40, 40, shifted=(sheet["batch"] == "x").to_numpy(), depths=(60, 600))
-    assert tally(analyse(tmp_path, table, sheet), 0)[1] > 25
-    options = {"models": "scan,xgboost", "screen": 1, "permutations": 1, **adjustment}
+    # All genes share the batch's change, so only the design is left to remove it.
+    options = {"remove_artefacts": False}
+    assert tally(analyse(tmp_path, table, sheet, **options), 0)[1] > 25
+    options |= {"models": "scan,xgboost", "screen": 1, "permutations": 1, **adjustment}
     assert tally(analyse(tmp_path, table, sheet, **options), 0)[1] <= 1
     assert pd.read_csv(tmp_path / "out/models.tsv", sep="\t")["cv_auc"].mean() < 0.55
 

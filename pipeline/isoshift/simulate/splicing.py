@@ -64,7 +64,7 @@ def alt_acceptor(exons: Exons, random: Generator) -> Variant:
 def mutually_exclusive_exons(exons: Exons, random: Generator) -> Variant:
     index = int(random.integers(1, len(exons) - 1))
     novel = _exon_between(exons[index][1], exons[index + 1][0], random)
-    return Variant(_swap(exons, index, novel), "cassette_exon", *novel)
+    return Variant(_swap(exons, index, novel), "mutually_exclusive_exons", *novel)
 
 
 def alt_first_exon(exons: Exons, random: Generator) -> Variant:

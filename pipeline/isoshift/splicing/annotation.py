@@ -51,7 +51,7 @@ class Annotation:
 
     @property
     def has_stretches(self) -> bool:
-        """Whether the cube's rows are stretches of genes, and not junctions, events or transcripts."""
+        """Whether the rows are stretches of genes, and not junctions, events or transcripts."""
         return self.rows_are in ("windows", "parts", "features")
 
     def within(self, block: GeneBlock) -> "Annotation":

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from isoshift.splicing.coverage import Coverage
-from isoshift.splicing.event import NOWHERE, Edit, Event, Measure, Span, joined
+from isoshift.splicing.event import NOWHERE, Edit, Event, Span, joined
 from isoshift.splicing.geometry import PLACEMENT, Geometry, placed_lengths
 from isoshift.splicing.graph import Graph
 from isoshift_schemas.cube import Kind

@@ -21,7 +21,7 @@ NEIGHBOUR = np.dtype(
     ]
 )
 UNANNOTATED_SHARE = 0.1
-"""Of a neighbour's coverage: what isoforms of it that are not annotated may add within its span."""
+"""Of a neighbour's coverage: what isoforms of it that are not annotated may add near it."""
 
 
 def without_foreign_junctions(counts: Counts, exons: np.ndarray) -> Counts:
@@ -136,9 +136,8 @@ def foreign_shares(
         is_beside = (2 * first - last <= end) & (2 * last - first >= start)
         is_flank = features["kind"][own] != Kind.INTRON
         is_untied = counts.is_window[own] & ~is_exon & (is_beside | is_flank)
-        unannotated = np.where(
-            is_untied, level, np.maximum(running_on, inside * level * UNANNOTATED_SHARE)
-        )
+        in_reach = (inside | (is_flank & ~is_exon)) * level * UNANNOTATED_SHARE
+        unannotated = np.where(is_untied, level, np.maximum(running_on, in_reach))
         ways = np.minimum(np.column_stack([unspliced, unannotated]), level)
         found.append((own, np.full(len(own), row), np.minimum(1, ways / (value[:, None] + 1e-9))))
     own, rows, shares = (np.concatenate(column) for column in zip(*found, strict=True))

@@ -40,8 +40,9 @@ def warnings_about(
         lines.append("The published protocol corrects for nothing, so this may cause calls.")
     elif lines and quality.check:
         lines.append(
-            f"As a check, {quality.check['before']:.0%} of windows and junctions have p < 0.05 without "
-            f"any correction, and {quality.check['after']:.0%} as tested. Chance alone gives 5%."
+            f"As a check, {quality.check['before']:.0%} of windows and junctions have p < 0.05 "
+            f"without any correction, and {quality.check['after']:.0%} as tested. "
+            "Chance alone gives 5%."
         )
     for flag, applies in quality.flags.drop(
         columns=quality.flags.filter(like=" follows ").columns

@@ -12,6 +12,7 @@ from isoshift.usage.library_effects import learned_factors
 from isoshift.usage.model import Pilot, Scan, importances
 from isoshift.usage.regression import least_squares
 from isoshift.usage.resemblance import mislabelled, same_library
+from isoshift.usage.traits import laid_end_to_end
 from isoshift_schemas.cube import Kind
 from isoshift_schemas.tables import Table
 from isoshift_schemas.usage_tables import (
@@ -95,11 +96,11 @@ def _shared_changes(pilot: Pilot) -> dict[str, np.ndarray | float]:
         genes.counts.genes["number"].searchsorted(entries["gene"])
     ]
     is_three_prime = (entries["rival"][:, 0] < entries["span"][:, 0]) == (strand > 0)
-    towards_end = (
-        -(genes.structure.sources @ (placed["to_three_prime"] + placed["length"] / 2))[feature]
-        / 1000
-    )
-    is_exon = (kind == Kind.EXON) & (genes.structure.sources.sum(axis=1)[feature] > 0.5)
+    sources, in_table = genes.structure.sources, genes.counts.in_table
+    to_end = sources @ (placed["to_three_prime"] + placed["length"] / 2)
+    to_end = np.where(in_table, laid_end_to_end(genes.counts, genes.geometry)[2], to_end)
+    towards_end = -to_end[feature] / 1000
+    is_exon = (kind == Kind.EXON) & (in_table | (sources.sum(axis=1) > 0.5))[feature]
     centre = np.bincount(entries["gene"], weight * is_exon * towards_end) / (
         np.bincount(entries["gene"], weight * is_exon) + 1e-9
     )

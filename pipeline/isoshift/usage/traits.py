@@ -25,32 +25,23 @@ def feature_traits(
     kind, owner, placed = counts.features["kind"], counts.owner, structure.placements
     read_length, length = geometry.mean().read_length, lengths(counts)
     ends = [placed[name] + placed["length"] / 2 for name in ("to_five_prime", "to_three_prime")]
-    five, three, whole = (
-        structure.sources @ _hats(own, DISTANCES) for own in (*ends, ends[0] + ends[1])
-    )
-    if counts.in_table.any():
-        # A table's exon bins are taken to lie end to end, as far as their coordinates allow.
-        located = counts.features["end"] - counts.features["start"] + 1
-        rows = np.where(counts.features["start"] > 0, located, read_length)
+    places = structure.sources @ _places(*ends)
+    if structure.rows_are_parts and counts.in_table.any():
+        rows, before, after = laid_end_to_end(counts, geometry)
         length = np.where(counts.in_table, rows, length)
-        passed = np.concatenate([[0], np.cumsum(length, dtype=float)])
-        middle = passed[1:] - length / 2
-        in_order = counts.in_table[:, None] * structure.rows_are_parts
-        five += in_order * _hats(middle - passed[counts.bounds[owner]], DISTANCES)
-        three += in_order * _hats(passed[counts.bounds[owner + 1]] - middle, DISTANCES)
+        places += counts.in_table[:, None] * _places(before, after)
+    five, three, whole, _ = np.split(places, len(DISTANCES) * np.arange(1, 4), axis=1)
 
     is_junction, is_intron = counts.is_junction, kind == Kind.INTRON
     is_flank = (kind == Kind.UPSTREAM) | (kind == Kind.DOWNSTREAM)
     unspliced, spliced = structure.unspliced, structure.sources.sum(axis=1)
-    is_faint = coverage.value < MOST_UNSPLICED * coverage.level[owner]
+    is_faint = (coverage.value < MOST_UNSPLICED * coverage.level[owner]) | counts.in_table
     ground = (is_intron | is_flank) * np.where(is_faint, 1 - spliced, unspliced)
     overhang = read_length / (length + read_length) * counts.is_window
     by_reads = counts.by_gene(coverage.reads * counts.measures_depth)
     transcript = (by_reads @ whole / (by_reads.sum(axis=1)[:, None] + 1e-9))[owner]
     columns = [
-        five,
-        three,
-        whole,
+        places,
         is_junction[:, None] * np.hstack([five[:, :3], three[:, :3]]),
         *(is_junction, counts.is_window, overhang, overhang**2),
         *(unspliced, unspliced**2, ground * is_intron, ground * unspliced * is_intron),
@@ -59,6 +50,23 @@ def feature_traits(
         _beyond_an_end(counts, structure),
     ]
     return np.column_stack(columns).astype(np.float32)
+
+
+def laid_end_to_end(counts: Counts, geometry: Geometry) -> tuple[np.ndarray, ...]:
+    """The lengths of a table's rows, if it gives them, and the bases before and after each."""
+    located = counts.features["end"] - counts.features["start"] + 1
+    length = np.where(counts.features["start"] > 0, located, geometry.mean().read_length)
+    passed = np.concatenate([[0], np.cumsum(length, dtype=float)])
+    first, last = passed[counts.bounds[[counts.owner, counts.owner + 1]]]
+    middle = passed[1:] - length / 2
+    return length, middle - first, last - middle
+
+
+def _places(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """From the bases to the 5' and 3' ends: those, the transcript's length, and the place in it."""
+    along = 2 * before / (before + after + 1) - 1
+    distances = (_hats(own, DISTANCES) for own in (before, after, before + after))
+    return np.column_stack([*distances, along, along**2])
 
 
 def _beyond_an_end(counts: Counts, structure: Structure) -> np.ndarray:
