@@ -71,6 +71,32 @@ WINDOWS = Table(
     ),
 )
 
+CODING_BOUNDS = (
+    Column(
+        "coding_start",
+        "integer",
+        "The leftmost base of its transcript's coding sequence, or 0 if that has none. The "
+        "sequence runs from the first whole codon to the stop codon, if the annotation gives one.",
+        optional=True,
+    ),
+    Column("coding_end", "integer", "The rightmost base, or 0.", optional=True),
+)
+
+EXONS = Table(
+    "exons.parquet",
+    "A row for each exon of each annotated transcript, if the cube was made with an annotation. "
+    "The last two columns are there if that had CDS lines.",
+    (
+        *WINDOWS.columns[:2],
+        Column("transcript_id", "text", "The transcript's id."),
+        WINDOWS.columns[4],
+        Column("start", "integer", "First base, from 1."),
+        Column("end", "integer", "Last base."),
+        Column("strand", "text", "The gene's."),
+        *CODING_BOUNDS,
+    ),
+)
+
 JUNCTIONS = Table(
     "junctions",
     "The coordinates of this group: a row for each gene and splice junction.",

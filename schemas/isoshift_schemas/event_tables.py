@@ -9,6 +9,8 @@ from isoshift_schemas.usage_tables import GENE_ID
 
 FORMAT_VERSION = 1
 TRACKS_FOLDER = "tracks"
+FORMS_FILE = "events.fasta"
+MULTIQC_FILE = "isoshift_mqc.json"
 PLOT_FOLDER = "plot_data"
 PLOT_INDEX = f"{PLOT_FOLDER}/index.json"
 
@@ -31,6 +33,29 @@ class Tie(StrEnum):
     ANNOTATION = "annotation"
     ADJACENT = "adjacent"
     NONE = "none"
+
+
+class Region(StrEnum):
+    FIVE_PRIME_UTR = "five_prime_utr"
+    START_CODON = "start_codon"
+    CODING = "coding"
+    STOP_CODON = "stop_codon"
+    THREE_PRIME_UTR = "three_prime_utr"
+    NONCODING = "noncoding"
+
+
+class Frame(StrEnum):
+    KEPT = "kept"
+    SHIFTED = "shifted"
+
+
+class Forms(StrEnum):
+    """Which of an event's forms. Inclusion is the one whose share PSI is."""
+
+    NEITHER = "neither"
+    INCLUSION = "inclusion"
+    EXCLUSION = "exclusion"
+    BOTH = "both"
 
 
 EVENT_ID = Column("event_id", "text", "From its kind and coordinates, so the same in every study.")
@@ -57,6 +82,27 @@ DESCRIPTION = (
         "What ties the stretch to the gene: `spliced_reads`, `annotation` (it is in an exon), "
         "`adjacent` (its coverage runs on from an exon) or `none`.",
     ),
+)
+# Optional, as the tables of version 0.1.0 lack them.
+CONSEQUENCES = tuple(
+    Column(name, "text", meaning, optional=True)
+    for name, meaning in {
+        "region": "Where the forms differ: "
+        + ", ".join(f"`{region}`" for region in Region)
+        + ". Empty if the annotation has no coding sequence.",
+        "frame": "`kept` or `shifted`. Empty unless `region` is `coding` and both forms are known "
+        "to the base.",
+        "premature_stop": "With `--reference`, in coding sequence: the form whose translation "
+        "stops early. `inclusion`, `exclusion`, `both` or `neither`.",
+        "nmd": "With `--reference`: the form that nonsense-mediated decay would remove, likewise.",
+        "inclusion_motifs": "With `--reference`: the ends of that form's introns, as `GT-AG,...`.",
+        "exclusion_motifs": "The same for the other form.",
+        "upstream_exon": "The exon on its 5' side, as `start-end`.",
+        "downstream_exon": "The exon on its 3' side.",
+        "template_transcript": "The coding transcript in which the two forms were compared.",
+        "inclusion_transcripts": "The annotated transcripts that have the stretch, with commas.",
+        "exclusion_transcripts": "Those that have the other form.",
+    }.items()
 )
 
 EVENTS = Table(
@@ -95,6 +141,7 @@ EVENTS = Table(
         replace(EVENT_ID, optional=True),
         Column("event_q_value", "real", "Its own, as in catalogue.tsv.", optional=True),
         AGAINST,
+        *CONSEQUENCES,
     ),
 )
 
@@ -112,6 +159,7 @@ CATALOGUE = Table(
         Column("fragments", "real", "Those that show either form, in an average sample."),
         Column("p_value", "real", "Of this event alone."),
         Column("q_value", "real", "Holds within the called genes; never below its gene's."),
+        *CONSEQUENCES,
     ),
 )
 
