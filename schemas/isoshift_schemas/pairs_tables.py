@@ -9,6 +9,20 @@ PROTEINS_FILE = "compared_proteins.faa"
 """FASTA of every protein that pairs.parquet can name, under its id as given."""
 RSEM_MAP_FILE = "gene_trans_map.tsv"
 """Gene and transcript, without a header, as RSEM and Trinity's scripts read them."""
+REPRESENTATIVES_FILE = "representatives.fasta"
+"""FASTA of one transcript for each gene, as given, under the header `GENE SEQUENCE_ID`."""
+PROTEOME_FILE = "proteome.faa"
+"""FASTA of those transcripts' proteins, under the same headers."""
+JOINED_BY = {
+    "duplicate": "The two are identical, or their proteins nearly so.",
+    "protein": "Their proteins align as those of isoforms do.",
+    "nucleotides": "They share a long stretch of nearly identical bases.",
+    "allele": "They differ as much as the alleles of this assembly do.",
+    "end_overlap": "One ends with the bases that the other starts with.",
+    "read_pairs": "Sequenced fragments run from one into the other.",
+    "shared_reads": "Many reads fit both equally well.",
+    "relative": "They match different parts of one protein of the relative.",
+}
 
 PROTEIN_FEATURES = {
     "ss": "Sequence similarity: matches over the alignment's length.",
@@ -85,7 +99,7 @@ CLUSTERS = Table(
     "A row for every input sequence, in the input's order.",
     (
         _SEQUENCE,
-        Column("gene", "text", "Shared by the isoforms of a gene."),
+        Column("gene", "text", "Shared by the isoforms of a gene; a digest of its representative."),
         Column("family", "text", "Shared by paralogous genes."),
         Column(
             "status",
@@ -98,6 +112,25 @@ CLUSTERS = Table(
         Column("strand", "text", "Strand of the reading frame, if transcripts were given."),
         Column("orf_start", "integer", "Its lowest base in the transcript as given."),
         Column("orf_end", "integer", "Its highest base, without the stop codon."),
+        *(
+            Column(name, kind, meaning, optional=True)  # type: ignore[arg-type]
+            for name, kind, meaning in (
+                ("represents_gene", "boolean", "Whether it is its gene's representative."),
+                ("joined_to", "text", "The next sequence on the way to that representative."),
+                ("joined_by", "text", f"What joins the two: `{'`, `'.join(JOINED_BY)}`."),
+                ("chimeric", "boolean", "Whether it holds coding sequence of a second gene."),
+                ("chimeric_with", "text", "A sequence of that gene, if there is one."),
+                ("undecided_with", "text", "A sequence that may be its allele or a paralog."),
+            )
+        ),
+    ),
+)
+GENE_COUNTS = Table(
+    "gene_counts.tsv",
+    "Each gene's fragments, if reads or counts were given, as DESeq2 and edgeR take them.",
+    (
+        Column("gene_id", "text", "The `gene` of clusters.tsv."),
+        Column("{sample}", "integer", "The sum over the gene's transcripts, rounded."),
     ),
 )
 TX2GENE = Table(
