@@ -20,10 +20,12 @@ log = logging.getLogger("isoshift")
 SheetSource: TypeAlias = Location | pd.DataFrame
 
 LANE_COLUMNS = ("fastq_1", "lane", "run")
-KNOWN = ("sample", "group", "bam", "genome_bam", *LANE_COLUMNS)
+KNOWN = ("sample", "group", "bam", "genome_bam", "fastq_2", *LANE_COLUMNS)
 MAX_SAMPLES = 20_000
 PIECE_BYTES = 2**22
-BETWEEN_FILES = re.compile(r"(?i)(?:(?<=\.[bs]am)|(?<=\.cram))\s*[;,|]|\n")
+BETWEEN_FILES = re.compile(
+    r"(?i)(?:(?<=\.[bs]am|\.bz2)|(?<=\.cram)|(?<=\.fastq)|(?<=\.fq|\.gz|\.xz))\s*[;,|]|\n"
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class SampleSheet:
     """The alignment files of each sample that names any."""
     differing_lanes: dict[str, int]
     """Columns in which a sample's rows differ, with the first line that does."""
+    lanes: pd.DataFrame
+    """Every row, where `samples` has each sample's first."""
+    folder: UPath
+    """What paths in the sheet are relative to."""
 
     def column(self, name: str) -> pd.Series:
         """The column that the user means, in whatever letter case."""
@@ -94,7 +100,8 @@ def read_sample_sheet(source: SheetSource | SampleSheet) -> SampleSheet:
     if len(samples) < len(rows):
         log.info("%s: its %d rows are the lanes of %d samples", name, len(rows), len(samples))
     differs = rows != samples.set_index("sample", drop=False).loc[rows["sample"]].to_numpy()
-    return SampleSheet(name, content, samples, files, differs.idxmax()[differs.any()].to_dict())
+    differing = differs.idxmax()[differs.any()].to_dict()
+    return SampleSheet(name, content, samples, files, differing, rows, folder)
 
 
 def refuse_too_many_samples(count: int, source: UPath | str) -> None:
@@ -170,19 +177,23 @@ def _files(
     # nf-core merges a sample's lanes, and names the one BAM in the row of each.
     listed = pd.DataFrame({"sample": samples, "cell": cells}).drop_duplicates()
     for line, sample, cell in listed.itertuples():
-        for path in _paths(cell, folder):
-            identity = str(path.resolve() if is_local(path) else path)
-            if identity in owners:
-                raise IsoshiftError(
-                    f"{name}, line {line}: {path} is repeated, being a file of sample "
-                    f"{owners[identity]!r} already; list each file once"
-                )
-            owners[identity] = sample
+        for path in paths_in(cell, folder):
+            claim_file(path, sample, owners, f"{name}, line {line}")
             files[sample] = (*files.get(sample, ()), path)
     return files
 
 
-def _paths(cell: str, folder: UPath) -> list[UPath]:
+def claim_file(path: UPath, sample: str, owners: dict[str, str], place: str) -> None:
+    identity = str(path.resolve() if is_local(path) else path)
+    if identity in owners:
+        raise IsoshiftError(
+            f"{place}: {path} is repeated, being a file of sample "
+            f"{owners[identity]!r} already; list each file once"
+        )
+    owners[identity] = sample
+
+
+def paths_in(cell: str, folder: UPath) -> list[UPath]:
     pieces = BETWEEN_FILES.split(cell)
     names = [piece.strip().replace("\\", "/") for piece in pieces if piece.strip()]
     return [

@@ -1,4 +1,4 @@
-"""The installed programs that `pairs assemble` drives."""
+"""The installed programs that assemble and map reads."""
 
 import os
 import shutil
@@ -11,31 +11,33 @@ from typing import Any
 
 from isoshift_schemas.errors import IsoshiftError
 
-# Each program's package, and the names that its executable has in Debian and in Bioconda.
+# Each program's package in Debian and in Bioconda, and the names that its executable has there.
 PROGRAMS = {
-    "fastp": ("fastp", ["fastp"]),
-    "rnaSPAdes": ("spades", ["rnaspades.py", "rnaspades"]),
-    "salmon": ("salmon", ["salmon"]),
+    "fastp": ("fastp", "fastp", ["fastp"]),
+    "rnaSPAdes": ("spades", "spades", ["rnaspades.py", "rnaspades"]),
+    "Trinity": ("trinityrnaseq", "trinity", ["Trinity"]),
+    "minimap2": ("minimap2", "minimap2", ["minimap2"]),
+    "salmon": ("salmon", "salmon", ["salmon"]),
 }
 LOG_FILE = "isoshift.log"
 
 
-def find_programs() -> dict[str, str]:
+def find_programs(*programs: str) -> dict[str, str]:
     found = {
-        program: next(filter(None, map(shutil.which, names)), "")
-        for program, (_, names) in PROGRAMS.items()
+        program: next(filter(None, map(shutil.which, PROGRAMS[program][2])), "")
+        for program in programs or ("fastp", "rnaSPAdes", "salmon")
     }
     if missing := [program for program, path in found.items() if not path]:
-        packages = " ".join(PROGRAMS[program][0] for program in missing)
+        debian, bioconda = (" ".join(PROGRAMS[name][at] for name in missing) for at in (0, 1))
         raise IsoshiftError(
-            f"not found on PATH: {', '.join(missing)}; install with `apt install {packages}` "
-            f"or `conda install -c bioconda {packages}`"
+            f"not found on PATH: {', '.join(missing)}; install with `apt install {debian}` "
+            f"or `conda install -c bioconda {bioconda}`"
         )
     return found
 
 
-def run_program(program: str, arguments: Sequence[Any], folder: Path) -> None:
-    """Run in `folder`, where its messages go too."""
+def run_program(program: str, arguments: Sequence[Any], folder: Path, kept: bool = True) -> None:
+    """Run in `folder`, where its messages go too. A failure points there if it is `kept`."""
     log = folder / LOG_FILE
     words = [program, *map(str, arguments)]
     with (
@@ -47,11 +49,17 @@ def run_program(program: str, arguments: Sequence[Any], folder: Path) -> None:
         try:
             process.wait()
         except BaseException:
-            # rnaSPAdes is a script, and would leave its own children running.
+            # The assemblers are scripts, and would leave their own children running.
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             raise
+    if process.returncode == -signal.SIGKILL:
+        raise IsoshiftError(
+            f"{Path(program).name} was killed, most often for lack of memory; "
+            "run the same command with fewer --workers or more memory"
+        )
     if process.returncode:
         lines = log.read_text(errors="replace").strip().splitlines() or ["no message"]
         reason = next((line for line in lines if "error" in line.lower().split()[:3]), lines[-1])
-        raise IsoshiftError(f"{Path(program).name} failed ({reason.strip()[:200]}); see {log}")
+        remedy = f"see {log}" if kept else "check it and the room in TMPDIR, and run again"
+        raise IsoshiftError(f"{Path(program).name} failed ({reason.strip()[:200]}); {remedy}")

@@ -1,0 +1,1 @@
+"""Reads against an assembly's contigs: their counts, and what joins them."""
