@@ -13,11 +13,11 @@ from matplotlib.text import Text
 
 import isoshift
 from isoshift import IsoshiftError
-from isoshift.api import pairs
+from isoshift.api import pairs_functions
 from tests.usage.studies import make_table, sheet_of
 
 FUNCTIONS = [getattr(isoshift, name) for name in isoshift.__all__]
-FUNCTIONS += [getattr(isoshift.pairs, name) for name in pairs.__all__]
+FUNCTIONS += [getattr(isoshift.pairs, name) for name in pairs_functions.__all__]
 FUNCTIONS = list(filter(inspect.isfunction, FUNCTIONS))
 SHEET = sheet_of(4, 4)
 

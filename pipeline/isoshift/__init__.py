@@ -16,13 +16,13 @@ from isoshift_schemas import __version__
 from isoshift_schemas.errors import IsoshiftError
 
 if TYPE_CHECKING:
-    from isoshift.api import pairs
+    from isoshift.api import pairs_functions as pairs
 else:
     # A stage cannot import the API, so the functions are handed to it.
-    from isoshift import api, pairs
-    from isoshift.api.pairs import __all__
+    from isoshift import pairs
+    from isoshift.api import pairs_functions
 
-    vars(pairs).update({name: getattr(api.pairs, name) for name in __all__})
+    vars(pairs).update({name: getattr(pairs_functions, name) for name in pairs_functions.__all__})
 
 __all__ = ["IsoshiftError", "__version__", "compare", "count", "demo", "enrich", "gene_figure"]
 __all__ += ["import_", "pairs", "plot", "read_results", "report", "run", "simulate", "status"]

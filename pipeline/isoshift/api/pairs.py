@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from isoshift.api.parameters import COMPARING_PAIRS, warming, with_options
 from isoshift.api.results import report
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from isoshift_cluster.storage import Location, Locations
 
-__all__ = ["alignment_text", "assemble", "classify", "evaluate", "label", "train"]
+__all__ = ["alignment_text", "classify", "evaluate", "label", "train"]
 
 
 @with_options(CompareOptions, CallOptions, ComputeOptions, DryRunOptions)
@@ -65,42 +65,6 @@ def classify(
             clusters = run_classifying(plan)
             report(out)
     return clusters
-
-
-@with_options(CompareOptions, CallOptions, ComputeOptions)
-def assemble(
-    *,
-    reads: Locations,
-    mates: Locations = None,
-    out: Location,
-    model: Location | None = None,
-    min_orf: int = CompareOptions.min_orf,
-    neighbours: int = CompareOptions.neighbours,
-    duplicate_identity: float = CompareOptions.duplicate_identity,
-    confidence: float = CallOptions.confidence,
-    workers: int | None = ComputeOptions.workers,
-    cluster: str | None = ComputeOptions.cluster,
-    seed: int = ComputeOptions.seed,
-) -> DataFrame:
-    """Trim, assemble and quantify reads with fastp, rnaSPAdes and salmon, then classify.
-
-    Returns:
-        The table in clusters.tsv.
-
-    Args:
-        reads: Reads, or the first mates; a FASTQ file a sample.
-        mates: The second mates, in the same order.
-        out: Folder for the results.
-        model: A model from `pairs train`.  [default: the shipped one]
-    """
-    given: dict[str, Any] = dict(locals())
-    from isoshift.pairs.assembly import assemble_reads
-    from isoshift_cluster.runs import owning
-    from isoshift_cluster.storage import locate
-
-    with owning(locate(out), "pairs assemble"):
-        transcripts, tables = assemble_reads(given.pop("reads"), given.pop("mates"), **given)
-        return classify(transcripts=transcripts, expression=tables, **given)
 
 
 @with_options(LabelOptions, CompareOptions, ComputeOptions)

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import click
 
-from isoshift.api import comparing, counting, pairs, results, simulation, usage
+from isoshift.api import assembling, comparing, counting, pairs, results, simulation, usage
 from isoshift.cli.commands import FunctionCommand
 from isoshift.cli.status import status
 from isoshift_cluster.credentials import without_credentials
@@ -24,7 +24,7 @@ def _sweep_text(table: Any) -> str:
 
 
 PAIRS_COMMANDS = [
-    *map(FunctionCommand, (pairs.classify, pairs.assemble, pairs.label)),
+    *map(FunctionCommand, (pairs.classify, assembling.assemble, pairs.label)),
     FunctionCommand(pairs.train, "labelled", out="FILE"),
     FunctionCommand(
         pairs.evaluate, "labelled", show=lambda t: t.to_string(index=False, float_format="%.4f")

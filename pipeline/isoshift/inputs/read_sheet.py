@@ -1,8 +1,10 @@
 """A sample sheet that names FASTQ files."""
 
+import re
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import pandas as pd
 from upath import UPath
 
 from isoshift.inputs.fastq import read_fragments
@@ -21,6 +23,7 @@ Lane: TypeAlias = tuple[UPath, ...]
 """A file of single reads, or the files of the first and the second mates."""
 
 CHECKED_FRAGMENTS = 1000
+_FIRST_MATES = re.compile(r"(?<=[._])(R?)1(?=(_\d+)?\.f(ast)?q)")
 BYTES_A_BASE, COMPRESSED_BYTES_A_BASE = 2.5, 0.6
 
 
@@ -74,18 +77,29 @@ def read_libraries(source: SheetSource | SampleSheet) -> Libraries:
             )
         for file in (*reads, *mates):
             claim_file(file, sample, owners, place)
-        lanes.setdefault(sample, []).extend(as_lanes(reads, mates))
-    return check_libraries(lanes)
-
-
-def as_lanes(reads: list[UPath], mates: list[UPath]) -> list[Lane]:
-    return list(zip(reads, mates, strict=True) if mates else zip(reads, strict=True))
-
-
-def check_libraries(lanes: dict[str, list[Lane]]) -> Libraries:
-    """Read the start of each file, so that a wrong one stops the command before any work."""
+        lanes.setdefault(sample, []).extend(zip(*filter(None, (reads, mates)), strict=True))
     found: dict[str, str] = {}
     for lane in (lane for own in lanes.values() for lane in own):
-        next(read_fragments(lane, CHECKED_FRAGMENTS))
+        next(read_fragments(lane, CHECKED_FRAGMENTS))  # So that a wrong file stops all work early.
         found |= fingerprints(*lane)
     return Libraries(lanes, found)
+
+
+def sheet_of_files(reads: list[UPath], mates: list[UPath]) -> pd.DataFrame:
+    """A sample for each file of `reads`, named after it."""
+    if mates and len(mates) != len(reads):
+        raise IsoshiftError(
+            f"--reads has {len(reads)} files and --mates {len(mates)}; give one of each a sample"
+        )
+    if len({*reads, *mates}) < len(reads) + len(mates):
+        raise IsoshiftError("a FASTQ file is given twice; give each once")
+    for file in reads:
+        mate = file.with_name(_FIRST_MATES.sub(r"\g<1>2", file.name))
+        if mate != file and mate in reads:
+            raise IsoshiftError(f"{mate}: holds the mates of {file.name}; give it with --mates")
+    ending = r"(?i)([._]R?1(_\d+)?)?\.f(ast)?q.*" if mates else r"(?i)\.f(ast)?q.*"
+    names = [re.sub(ending, "", file.name) for file in reads]
+    if len(set(filter(None, names))) < len(names):
+        names = [f"{number}_{name}" for number, name in enumerate(names, start=1)]
+    files = {"fastq_1": list(map(str, reads)), "fastq_2": list(map(str, mates)) or ""}
+    return pd.DataFrame({"sample": names, **files})

@@ -1,4 +1,4 @@
-"""`pairs assemble`: reads through fastp, rnaSPAdes and salmon, ready for `classify`."""
+"""Reads through fastp and an assembler, ready for `classify`."""
 
 import json
 import logging
@@ -11,17 +11,17 @@ from typing import Any
 
 from upath import UPath
 
+from isoshift.inputs.read_sheet import Lane, Libraries
 from isoshift.options import ComputeOptions
-from isoshift.pairs.classification import classified_folder
-from isoshift.pairs.model import load_model, model_path
-from isoshift.pairs.options import CallOptions, CompareOptions
+from isoshift.pairs.assembly_options import AssembleOptions
 from isoshift.pairs.programs import find_programs, run_program
 from isoshift.results.folder import ResultsFolder
 from isoshift.results.provenance import provenance
-from isoshift_cluster.digests import digest, fingerprints
+from isoshift_cluster.digests import digest
+from isoshift_cluster.estimates import StepEstimate
 from isoshift_cluster.resources import granted_cores, granted_memory
 from isoshift_cluster.steps import Steps
-from isoshift_cluster.storage import Location, Locations, is_local, locate, locate_all
+from isoshift_cluster.storage import is_local, locate
 from isoshift_cluster.workspace import Part, Workspace
 from isoshift_schemas.errors import IsoshiftError
 
@@ -29,20 +29,69 @@ log = logging.getLogger("isoshift")
 
 COMMAND = "pairs assemble"
 FOLDER = "assembly"
-STEPS = ("trimmed", "spades", "salmon")
-_FIRST_MATES = re.compile(r"(?<=[._])(R?)1(?=(_\d+)?\.f(ast)?q)")
+TRANSCRIPTS = "transcripts.fasta"
+SECONDS_A_BASE, BYTES_A_BASE, DISK_BYTES_A_BASE = 1e-6, 2, 3
+
+
+def _rnaspades(lanes: Sequence[Sequence[Path]], cores: int, gibibytes: int) -> list[Any]:
+    words = ["-o", ".", "-t", cores, "-m", gibibytes]
+    for files in lanes:
+        flags = ["--pe-1", "--pe-2"] if len(files) == 2 else ["--s"]
+        for flag, file in zip(flags, files, strict=True):
+            words += [flag, 1, file]
+    return words
+
+
+def _trinity(lanes: Sequence[Sequence[Path]], cores: int, gibibytes: int) -> list[Any]:
+    """Its manual has single reads given with the first mates, if a study has both kinds."""
+    words = ["--seqType", "fq", "--CPU", cores, "--max_memory", f"{gibibytes}G"]
+    words += ["--output", "trinity", "--full_cleanup"]
+    lanes = sorted(lanes, key=len, reverse=True)
+    firsts, seconds = (",".join(str(own[at]) for own in lanes if own[at:]) for at in (0, 1))
+    return words + (["--left", firsts, "--right", seconds] if seconds else ["--single", firsts])
+
+
+# Each one's program, its folder, its arguments and the file that it makes.
+ASSEMBLERS = {
+    "rnaspades": ("rnaSPAdes", "spades", _rnaspades, TRANSCRIPTS),
+    "trinity": ("Trinity", "trinity", _trinity, "trinity.Trinity.fasta"),
+}
 
 
 @dataclass(frozen=True)
-class _Assembler:
-    programs: dict[str, str]
-    folder: Path
-    cores: int
-    inputs: str
-    """A digest of the reads; a step made from other reads is done again."""
+class Assembly:
+    """Checked inputs and programs. Making one writes nothing."""
 
-    def step(self, name: str, work: Callable[[Path], None]) -> Path:
-        folder = self.folder / name
+    libraries: Libraries
+    folder: ResultsFolder
+    programs: dict[str, str]
+    options: AssembleOptions
+    computing: ComputeOptions
+
+    def steps(self) -> list[StepEstimate]:
+        bases, tasks = self.libraries.bases(), len(self._lanes()) + 1
+        seconds, memory = bases * SECONDS_A_BASE, bases * BYTES_A_BASE
+        return [StepEstimate("assembling", tasks, seconds, 0, memory, bases * DISK_BYTES_A_BASE)]
+
+    def run(self) -> Path:
+        """Returns the transcripts."""
+        record = provenance(COMMAND, self.libraries.fingerprints, self.options, self.computing)
+        with self.folder.writing(record):
+            return self._assemble([self._trim(*lane) for lane in self._lanes().items()])
+
+    @property
+    def _cores(self) -> int:
+        return self.computing.workers or granted_cores()
+
+    def _lanes(self) -> dict[str, Lane]:
+        lanes = (lane for own in self.libraries.lanes.values() for lane in own)
+        return {
+            f"{number}_{re.sub(r'[^A-Za-z0-9]+', '_', lane[0].name.partition('.')[0])}": lane
+            for number, lane in enumerate(lanes, start=1)
+        }
+
+    def _step(self, name: str, work: Callable[[Path], None]) -> Path:
+        folder = Path(self.folder.path.path) / name
 
         def afresh(_: None) -> Part:
             log.info("%s: running, with its log in %s", name, folder)
@@ -51,97 +100,54 @@ class _Assembler:
             work(folder)
             return {}
 
+        made_from = digest(list(self._lanes()), list(self.libraries.fingerprints.values()))
         # Each program takes all of this machine's cores, so no cluster runs it.
-        Steps(None, Workspace(locate(folder))).run(name, afresh, {f".{self.inputs}": None})
+        Steps(None, Workspace(locate(folder))).run(name, afresh, {f".{made_from}": None})
         return folder
 
-    def trim(self, name: str, files: Sequence[UPath]) -> list[Path]:
+    def _trim(self, name: str, files: Lane) -> list[Path]:
         names = [f"reads_{mate}.fq.gz" for mate in range(1, len(files) + 1)]
 
         def work(folder: Path) -> None:
-            words = ["--thread", min(16, self.cores), "--compression", 1]
+            words = ["--thread", min(16, self._cores), "--compression", 1]
             for mate, (given, trimmed) in enumerate(zip(files, names, strict=True), start=1):
                 words += [f"--in{mate}", given.path, f"--out{mate}", trimmed]
             run_program(self.programs["fastp"], words, folder)
             report = json.loads((folder / "fastp.json").read_text())["summary"]
             before, after = (report[f"{at}_filtering"]["total_reads"] for at in ("before", "after"))
             if not after:
-                raise IsoshiftError(f"{files[0]}: no read passes trimming; check that it is FASTQ")
+                raise IsoshiftError(f"{files[0]}: no read passes trimming; check its qualities")
             log.info("%s: %d of %d reads pass trimming", name, after, before)
 
-        folder = self.step(f"trimmed/{name}", work)
+        folder = self._step(f"trimmed/{name}", work)
         return [folder / trimmed for trimmed in names]
 
-    def assemble(self, samples: Sequence[Sequence[Path]]) -> Path:
+    def _assemble(self, lanes: Sequence[Sequence[Path]]) -> Path:
+        program, name, arguments, made = ASSEMBLERS[self.options.assembler]
+
         def work(folder: Path) -> None:
-            words = ["-o", ".", "-t", self.cores, "-m", max(1, granted_memory() >> 30)]
-            for files in samples:
-                flags = ["--pe-1", "--pe-2"] if len(files) == 2 else ["--s"]
-                for flag, file in zip(flags, files, strict=True):
-                    words += [flag, 1, file]
-            run_program(self.programs["rnaSPAdes"], words, folder)
-            transcripts = folder / "transcripts.fasta"
-            if not transcripts.is_file() or not transcripts.stat().st_size:
-                raise IsoshiftError(f"{folder}: rnaSPAdes assembled nothing; give more reads")
+            words = arguments(lanes, self._cores, max(1, granted_memory() >> 30))
+            run_program(self.programs[program], words, folder)
+            if not (folder / made).is_file() or not (folder / made).stat().st_size:
+                raise IsoshiftError(f"{folder}: {program} assembled nothing; give more reads")
+            (folder / made).rename(folder / TRANSCRIPTS)
 
-        return self.step("spades", work) / "transcripts.fasta"
-
-    def quantify(self, transcripts: Path, samples: dict[str, list[Path]]) -> list[Path]:
-        def salmon(name: str, words: list[Any]) -> Path:
-            words = ["--no-version-check", *words, "-p", self.cores]
-            return self.step(
-                name, lambda folder: run_program(self.programs["salmon"], words, folder)
-            )
-
-        index = salmon("salmon/index", ["index", "-t", transcripts, "-i", ".", "--keepDuplicates"])
-        tables = []
-        for name, files in samples.items():
-            reads = ["-1", files[0], "-2", files[1]] if len(files) == 2 else ["-r", files[0]]
-            words = ["quant", "-i", index, "-l", "A", *reads, "-o", "."]
-            tables.append(salmon(f"salmon/{name}", words) / "quant.sf")
-        return tables
+        return self._step(name, work) / TRANSCRIPTS
 
 
-def assemble_reads(
-    reads: Locations, mates: Locations, out: Location, model: Location | None, **given: Any
-) -> tuple[Path, list[Path]]:
-    """The transcripts, and each sample's expression. What `classify` will need is checked first."""
-    computing, _, _ = ComputeOptions.of(given), CompareOptions.of(given), CallOptions.of(given)
-    samples = _samples(locate_all(reads), locate_all(mates))
-    files = [file for sample in samples.values() for file in sample]
-    folder = ResultsFolder(locate(out) / FOLDER, COMMAND, STEPS)
+def plan_assembly(libraries: Libraries, out: UPath, given: dict[str, Any]) -> Assembly:
+    options, files = AssembleOptions.of(given), libraries.files
+    program, name, _, _ = ASSEMBLERS[options.assembler]
+    folder = ResultsFolder(out / FOLDER, COMMAND, ("trimmed", *(a[1] for a in ASSEMBLERS.values())))
     if remote := [path for path in (folder.path, *files) if not is_local(path)]:
         raise IsoshiftError(f"{remote[0]}: the assembler needs local files; give a local path")
-    inputs = fingerprints(*files)
     if own := [file for file in files if file.is_relative_to(folder.path)]:
         raise IsoshiftError(f"{own[0]}: the assembly would replace it; give another --out")
+    if other := [file for file in files if file.suffix.lower() in (".bz2", ".xz")]:
+        raise IsoshiftError(f"{other[0]}: fastp cannot read this; compress it with gzip")
+    # Trinity puts paths into shell commands as they are.
+    if name == "trinity" and (found := re.search(r"[^\w/.+@=:-]", folder.path.path)):
+        raise IsoshiftError(f"{out}: Trinity cannot have {found[0]!r} in a path; change --out")
     folder.check()
-    classified_folder(locate(out)).check()
-    load_model(model_path(model))
-    cores = computing.workers or granted_cores()
-    made_from = digest(list(samples), list(inputs.values()))
-    assembler = _Assembler(find_programs(), Path(folder.path.path), cores, made_from)
-    with folder.writing(provenance(COMMAND, inputs, computing)):
-        trimmed = {name: assembler.trim(name, sample) for name, sample in samples.items()}
-        transcripts = assembler.assemble(list(trimmed.values()))
-        return transcripts, assembler.quantify(transcripts, trimmed)
-
-
-def _samples(reads: list[UPath], mates: list[UPath]) -> dict[str, tuple[UPath, ...]]:
-    if not reads:
-        raise IsoshiftError("give one or more FASTQ files with --reads")
-    if mates and len(mates) != len(reads):
-        raise IsoshiftError(
-            f"--reads has {len(reads)} files and --mates {len(mates)}; give one of each a sample"
-        )
-    if len({*reads, *mates}) < len(reads) + len(mates):
-        raise IsoshiftError("a FASTQ file is given twice; give each once")
-    for file in reads:
-        mate = file.with_name(_FIRST_MATES.sub(r"\g<1>2", file.name))
-        if mate != file and mate in reads:
-            raise IsoshiftError(f"{mate}: holds the mates of {file.name}; give it with --mates")
-    samples = zip(reads, mates, strict=True) if mates else zip(reads, strict=True)
-    return {
-        f"{number}_{re.sub(r'[^A-Za-z0-9]+', '_', files[0].name.partition('.')[0])}": files
-        for number, files in enumerate(samples, start=1)
-    }
+    programs = find_programs("fastp", program, "minimap2")
+    return Assembly(libraries, folder, programs, options, ComputeOptions.of(given))

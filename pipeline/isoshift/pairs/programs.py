@@ -17,7 +17,6 @@ PROGRAMS = {
     "rnaSPAdes": ("spades", "spades", ["rnaspades.py", "rnaspades"]),
     "Trinity": ("trinityrnaseq", "trinity", ["Trinity"]),
     "minimap2": ("minimap2", "minimap2", ["minimap2"]),
-    "salmon": ("salmon", "salmon", ["salmon"]),
 }
 LOG_FILE = "isoshift.log"
 
@@ -25,7 +24,7 @@ LOG_FILE = "isoshift.log"
 def find_programs(*programs: str) -> dict[str, str]:
     found = {
         program: next(filter(None, map(shutil.which, PROGRAMS[program][2])), "")
-        for program in programs or ("fastp", "rnaSPAdes", "salmon")
+        for program in programs
     }
     if missing := [program for program, path in found.items() if not path]:
         debian, bioconda = (" ".join(PROGRAMS[name][at] for name in missing) for at in (0, 1))
