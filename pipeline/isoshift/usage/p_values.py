@@ -1,6 +1,7 @@
 """From estimates to each entry's p-value, and from those to each gene's."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import fdtrc, stdtr, stdtrit
@@ -26,7 +27,7 @@ class Tests:
     """Of the difference in PSI."""
     df: np.ndarray
 
-    @property
+    @cached_property
     def margin(self) -> np.ndarray:
         """Half the width of the 95% interval."""
         return stdtrit(self.df, 0.975) * self.error

@@ -72,30 +72,29 @@ def least_squares(
     columns = np.hstack([design.covariates, design.tested if tested is None else tested])
     columns = (columns - columns.mean(axis=0)).astype(np.float32)
     (rows, samples), size, blocks = values.shape, columns.shape[1], design.block.max() + 1
-    terms = np.column_stack([np.ones(samples, np.float32), columns])
+    # Where a level has no reads, single precision would round the equations past the ridge.
+    terms = np.column_stack([np.ones(samples), columns])
     places = (
         np.repeat(np.arange(samples), size + 1),
         (design.block[:, None] * (size + 1) + np.arange(size + 1)).ravel(),
     )
     by_block = terms if blocks == 1 else sparse.csr_array((terms.ravel(), places))
+    exact = weights.astype(float)
     sums, weighted = (
-        (own @ by_block).reshape(rows, blocks, size + 1) for own in (weights, weights * values)
+        (own @ by_block).reshape(rows, blocks, size + 1) for own in (exact, exact * values)
     )
     block_weights = np.maximum(sums[..., 0], 1e-30)
     means = sums[..., 1:] / block_weights[..., None]
-    products = weights @ (columns[:, :, None] * columns[:, None, :]).reshape(samples, -1).astype(
-        float
-    )
-    products = products.reshape(rows, size, size) - sums[..., 1:].mT.astype(float) @ means
-    ridge = (
-        RIDGE
-        * (block_weights.sum(axis=1, dtype=float) + 1e-9)[:, None, None]
-        * np.diag(columns.var(axis=0))
-    )
+    products = exact @ (terms[:, 1:, None] * terms[:, None, 1:]).reshape(samples, -1)
+    products = products.reshape(rows, size, size) - sums[..., 1:].mT @ means
+    ridge = RIDGE * (block_weights.sum(axis=1) + 1e-9)[:, None, None] * np.diag(columns.var(axis=0))
     covariance = np.linalg.inv(products + ridge)
     moments = weighted[..., 1:].sum(axis=1) - np.vecmat(weighted[..., 0], means)
     coefficients = np.matvec(covariance, moments).astype(np.float32)
     intercepts = weighted[..., 0] / block_weights - np.matvec(means, coefficients)
+    intercepts, block_weights, means = (
+        own.astype(np.float32) for own in (intercepts, block_weights, means)
+    )
     residuals = values - coefficients @ columns.T - _to_samples(intercepts, design.block)
     rank = np.round(np.einsum("rij,rji->r", covariance, products)) + (sums[..., 0] > 0).sum(axis=1)
     df = np.maximum((weights > 0).sum(axis=1) - rank, 0)
