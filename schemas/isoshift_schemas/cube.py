@@ -97,6 +97,15 @@ EXONS = Table(
     ),
 )
 
+CONTIGS = Table(
+    "contigs.parquet",
+    "A row for each annotated contig that the alignments have, if isoshift counted them.",
+    (
+        Column("chrom", "text", "The contig as the annotation names it."),
+        Column("length", "integer", "Its bases, by the alignments' headers."),
+    ),
+)
+
 JUNCTIONS = Table(
     "junctions",
     "The coordinates of this group: a row for each gene and splice junction.",

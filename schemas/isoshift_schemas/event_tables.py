@@ -159,6 +159,11 @@ CATALOGUE = Table(
         Column("fragments", "real", "Those that show either form, in an average sample."),
         Column("p_value", "real", "Of this event alone."),
         Column("q_value", "real", "Holds within the called genes; never below its gene's."),
+        *(
+            replace(column, optional=True)
+            for column in EVENTS.columns
+            if column.name in ("measure", "direction", "windows", "against")
+        ),
         *CONSEQUENCES,
     ),
 )
@@ -188,13 +193,21 @@ PLOT_GENES = Table(
 
 PLOT_EXONS = Table(
     f"{PLOT_FOLDER}/exons.parquet",
-    "The annotated exons of those genes. Empty for a cube made from count tables.",
+    "The annotated exons of those genes. Empty for a cube made without an annotation.",
     (
         GENE_ID,
         Column("transcript_id", "text", "The transcript's id."),
         Column("start", "integer", "First base."),
         Column("end", "integer", "Last base."),
+        Column("coding_start", "integer", "The transcript's leftmost coding base.", optional=True),
+        Column("coding_end", "integer", "Its rightmost. Both are 0 without one.", optional=True),
     ),
+)
+
+PLOT_TRANSCRIPTS = Table(
+    f"{PLOT_FOLDER}/transcripts.parquet",
+    "Every gene's annotated or counted transcripts, by which it can be looked up.",
+    (GENE_ID, Column("transcript_id", "text", "The transcript's id.")),
 )
 
 PLOT_SAMPLES = Table(
@@ -204,6 +217,9 @@ PLOT_SAMPLES = Table(
         READ_FATES.columns[0],
         Column("group", "text", "Its group, after merging."),
         Column("pc{number}", "real", "A principal component of usage in the deepest genes."),
+        Column("block", "integer", "The number of its block, if there are any.", optional=True),
+        Column("trait", "real", "Its value of the tested trait, if there is one.", optional=True),
+        Column("sheet_{column}", "text", "Its cell in a column of the design.", optional=True),
         *(replace(column, optional=True) for column in READ_FATES.columns[1:]),
     ),
 )

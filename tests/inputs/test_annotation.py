@@ -4,7 +4,7 @@ import pytest
 
 from isoshift import IsoshiftError
 from isoshift.inputs import annotation_lines
-from isoshift.inputs.annotation import read_annotation
+from isoshift.inputs.annotation import COLUMNS, read_annotation
 
 
 def line(kind, attributes, start=10, end=20, strand="+", chrom="1"):
@@ -72,7 +72,7 @@ def read(tmp_path, monkeypatch, request):
 
 @pytest.mark.parametrize("dialect", SAME)
 def test_dialects(read, dialect):
-    assert read(SAME[dialect]).values.tolist() == [
+    assert read(SAME[dialect])[COLUMNS].values.tolist() == [
         ["g", "N;1", "t", "1", 10, 20, "+"],
         ["g", "N;1", "t", "1", 40, 50, "+"],
     ]

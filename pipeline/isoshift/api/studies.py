@@ -1,11 +1,13 @@
 """Joining the stages of `run` and `test`."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from upath import UPath
 
 from isoshift.counting.options import CountOptions, WindowOptions
+from isoshift.counting.reference import Reference
 from isoshift.cube.sources import refuse_other_files
 from isoshift.cube.store import Cube, cube_of_dataset, open_cube
 from isoshift.inputs.sample_sheet import SampleSheet, SheetSource, read_sample_sheet
@@ -14,7 +16,7 @@ from isoshift.report.writing import write_report
 from isoshift.usage.design import GROUPS, Design, make_design
 from isoshift.usage.estimate import testing_steps
 from isoshift.usage.groups import by_contrast
-from isoshift.usage.options import PUBLISHED, DesignOptions, ModelOptions
+from isoshift.usage.options import PUBLISHED, DesignOptions, ModelOptions, ReferenceOptions
 from isoshift.usage.plan import UsagePlan, plan_test
 from isoshift.usage.results import run_test, usage_folder
 from isoshift_cluster.client import connect
@@ -30,9 +32,13 @@ class Study:
     def __init__(self, samples: SheetSource, out: Location, given: dict[str, Any]) -> None:
         self.given, self.folder, self.sheet = given, locate(out), read_sample_sheet(samples)
         self.models, self.compute = ModelOptions.of(given), ComputeOptions.of(given)
+        self.sequence = ReferenceOptions.of(given)
+        genome = self.sequence.reference
+        self.reference = None if genome is None else Reference(genome)
         self.contrasts: dict[UPath, tuple[DesignOptions, Design]] = {}
         for name, options in by_contrast(self.sheet, DesignOptions.of(given)).items():
-            usage_folder(self.folder / name).check([self.sheet.name])
+            inputs = [self.sheet.name, *([str(self.reference.path)] if self.reference else [])]
+            usage_folder(self.folder / name, self.reference is not None).check(inputs)
             design = make_design(self.sheet, options)
             self.contrasts[self.folder / name] = options, design
             if self.models.protocol == PUBLISHED:
@@ -63,19 +69,24 @@ class Study:
         with owning(self.folder, "run"):
             # The stages share one cluster, unless counting is too brief to need one.
             with connect(compute.cluster, compute.workers, seconds):
-                [cube] = count_layouts(sheet, annotation, {path: layout}, counting, compute)
+                [cube] = count_layouts(
+                    sheet, annotation, {path: layout}, counting, compute, self.reference
+                )
                 tables = self._test(self._plans(cube), layout, counting)
             return self._report(tables)
 
     def _plans(self, cube: Cube) -> list[UsagePlan]:
         designs = (design for _, design in self.contrasts.values())
-        return [plan_protocol(cube, design, self.models, self.compute.seed) for design in designs]
+        plans = [plan_protocol(cube, design, self.models, self.compute.seed) for design in designs]
+        if self.reference is not None:
+            self.reference.check_cube(cube)
+        return [replace(plan, reference=self.reference) for plan in plans]
 
     def _test(self, plans: list[UsagePlan], *recorded: Options) -> list[pd.DataFrame]:
         compute = self.compute
         with connect(compute.cluster, compute.workers, sum(plan.seconds for plan in plans)):
             return [
-                run_protocol(plan, self.sheet, out, compute, options, *recorded)
+                run_protocol(plan, self.sheet, out, compute, options, self.sequence, *recorded)
                 for plan, (out, (options, _)) in zip(plans, self.contrasts.items(), strict=True)
             ]
 

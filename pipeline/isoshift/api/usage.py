@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from isoshift.api.parameters import CLASSIFYING, COUNTING, TESTING, Names, warming, with_options
 from isoshift.counting.options import CountOptions, WindowOptions
 from isoshift.options import ComputeOptions, DryRunOptions
-from isoshift.usage.options import DesignOptions, ModelOptions
+from isoshift.usage.options import DesignOptions, ModelOptions, ReferenceOptions
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -17,7 +17,13 @@ if TYPE_CHECKING:
 
 
 @with_options(
-    DesignOptions, ModelOptions, WindowOptions, CountOptions, ComputeOptions, DryRunOptions
+    DesignOptions,
+    ModelOptions,
+    WindowOptions,
+    CountOptions,
+    ReferenceOptions,
+    ComputeOptions,
+    DryRunOptions,
 )
 def run(
     samples: Location | DataFrame,
@@ -48,7 +54,7 @@ def run(
     secondary: bool = CountOptions.secondary,
     duplicates: bool = CountOptions.duplicates,
     whole_span: bool = CountOptions.whole_span,
-    reference: str | None = CountOptions.reference,
+    reference: Location | None = ReferenceOptions.reference,
     workers: int | None = ComputeOptions.workers,
     cluster: str | None = ComputeOptions.cluster,
     seed: int = ComputeOptions.seed,
@@ -72,7 +78,7 @@ def run(
         return Study(samples, out, given).run(annotation)
 
 
-@with_options(DesignOptions, ModelOptions, ComputeOptions, DryRunOptions)
+@with_options(DesignOptions, ModelOptions, ReferenceOptions, ComputeOptions, DryRunOptions)
 def test(
     cube: Location | Dataset,
     samples: Location | DataFrame,
@@ -93,6 +99,7 @@ def test(
     min_change: float = ModelOptions.min_change,
     genes: Location | Names = ModelOptions.genes,
     fdr: float = ModelOptions.fdr,
+    reference: Location | None = ReferenceOptions.reference,
     workers: int | None = ComputeOptions.workers,
     cluster: str | None = ComputeOptions.cluster,
     seed: int = ComputeOptions.seed,

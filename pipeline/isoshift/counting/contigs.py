@@ -57,7 +57,7 @@ def _paired(ours: Mapping[str, Hashable], theirs: Mapping[str, Hashable]) -> dic
     }
 
 
-def _match_accessions(
+def match_by_length(
     contigs: Contigs, names: list[str | None], accessions: Mapping[str, int]
 ) -> list[str | None]:
     """RefSeq names chromosomes by accession, and only their lengths say which is which."""
@@ -84,7 +84,7 @@ def reconcile(
         names = match_contigs([name for name, _ in contigs], list(last_exons))
         if accessions.difference(names):
             sizes = {name: size for name, size in stated().items() if name in accessions}
-            names = _match_accessions(contigs, names, sizes)
+            names = match_by_length(contigs, names, sizes)
         if not any(names):
             raise _nothing_in_common(path, contigs, exons, annotation)
         for name, (own_name, length) in zip(names, contigs, strict=True):

@@ -35,7 +35,8 @@ def counting_steps(
     plan = plan_counting(inputs, stale)
     (own,) = plan.layouts
     writer = CubeWriter(own.cube, len(own.sources.samples), len(own.windows), len(own.parts.ends))
-    cube = _PlannedCube(writer.path, {"identity": "", "has_junctions": True}, plan)
+    has = dict.fromkeys(["has_junctions", "has_exons", "has_contigs"], True)
+    cube = _PlannedCube(writer.path, {"identity": "", **has}, plan)
     return [_reading(plan, writer.windows + writer.parts), _assembling(writer)], cube
 
 
@@ -83,5 +84,6 @@ class _PlannedCube(Cube):
             "windows": layout.windows.assign(masked=alike | opposite),
             "samples": pd.DataFrame({"sample": list(layout.sources.samples)}),
             "exons": self.plan.exons,
+            "contigs": self.plan.contigs,
         }
         return tables[name]

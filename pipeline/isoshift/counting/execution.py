@@ -27,6 +27,7 @@ from isoshift.counting.read_fates import (
     log_fates,
     write_fates,
 )
+from isoshift.counting.reference import Reference
 from isoshift.counting.regions import count_region
 from isoshift.counting.tallies import TallyContext, tally_file
 from isoshift.cube import junctions
@@ -57,8 +58,12 @@ def count_layouts(
     cubes: Mapping[Location, WindowOptions],
     options: CountOptions,
     compute: ComputeOptions,
+    reference: Reference | None = None,
 ) -> list[Cube]:
-    """Make a cube for each window layout, in one pass over the alignments."""
+    """Make a cube for each window layout, in one pass over the alignments.
+
+    A `reference` that a later stage needs is checked before any read is counted.
+    """
     inputs = CountInputs.gather(read_sample_sheet(samples), locate(annotation), options)
     wanted = {locate(cube): layout for cube, layout in cubes.items()}
     with ExitStack() as held:
@@ -66,7 +71,7 @@ def count_layouts(
             check_destination(cube)
             require_replaceable(fates_path(cube), FATES_HEADER)
             held.enter_context(owning(cube, "count"))
-        return _count(inputs, wanted, compute)
+        return _count(inputs, wanted, compute, reference)
 
 
 def stale_layouts(
@@ -77,10 +82,15 @@ def stale_layouts(
 
 
 def _count(
-    inputs: CountInputs, wanted: Mapping[UPath, WindowOptions], compute: ComputeOptions
+    inputs: CountInputs,
+    wanted: Mapping[UPath, WindowOptions],
+    compute: ComputeOptions,
+    reference: Reference | None,
 ) -> list[Cube]:
     if stale := stale_layouts(inputs, wanted):
         plan = plan_counting(inputs, stale)
+        if reference is not None:
+            reference.check(plan.exons, plan.lengths)
         seconds = counting_seconds(inputs.sheet, inputs.annotation)
         with connect(compute.cluster, compute.workers, seconds) as client:
             for layout in plan.layouts:
@@ -176,6 +186,7 @@ def _build_cube(steps: Steps, plan: CountPlan, layout: Layout, compute: ComputeO
         plan.exons,
         pd.concat(rows.values(), ignore_index=True),
         layout.parts.rows.assign(masked=masked(*layout.parts.foreign_exons, stranded)),
+        plan.contigs,
         rows_are="windows",
         identity=request,
         provenance=provenance("count", fingerprints, layout.options, inputs.options, compute),

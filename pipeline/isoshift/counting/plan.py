@@ -19,6 +19,7 @@ from isoshift.counting.masking import foreign_exons
 from isoshift.counting.options import CountOptions, WindowOptions
 from isoshift.counting.parts import Parts, cut_parts
 from isoshift.counting.read_counter import CountingContext
+from isoshift.counting.reference import Reference
 from isoshift.counting.regions import FileJob
 from isoshift.counting.strandedness import strand_witnesses
 from isoshift.counting.tallies import TALLY_VERSION, TallyShelf
@@ -28,10 +29,10 @@ from isoshift.inputs.annotation import read_annotation
 from isoshift.inputs.sample_sheet import SampleSheet
 from isoshift.inputs.tables import column_key
 from isoshift_cluster.digests import digest, fingerprint
-from isoshift_cluster.storage import file_details, for_each_file, is_local, locate
+from isoshift_cluster.storage import file_details, for_each_file, is_local
 from isoshift_cluster.workspace import Workspace
 from isoshift_schemas import __version__
-from isoshift_schemas.cube import STRANDEDNESS
+from isoshift_schemas.cube import CONTIGS, STRANDEDNESS
 from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
@@ -53,9 +54,7 @@ class CountInputs:
     @classmethod
     def gather(cls, sheet: SampleSheet, annotation: UPath, options: CountOptions) -> "CountInputs":
         if options.reference is not None:
-            reference = locate(options.reference)
-            if not is_local(reference) or not reference.is_file():
-                raise IsoshiftError(f"{reference}: no such local file; correct --reference")
+            Reference(options.reference)  # It must exist, though counting reads no bases.
         paths = [annotation, *(path for own in sheet.require_files().values() for path in own)]
         fingerprints = dict(zip(map(str, paths), for_each_file(fingerprint, paths), strict=True))
         sizes = [details["size"] for details in for_each_file(file_details, paths)]
@@ -133,12 +132,18 @@ class Layout:
 class CountPlan:
     inputs: CountInputs
     exons: pd.DataFrame
+    lengths: dict[str, int]
+    """Of the contigs that both the annotation and the alignments have."""
     layouts: list[Layout]
     context: CountingContext
     jobs: dict[str, FileJob]
     """Each distinct file, by its tally's key."""
     genome: str
     """A digest of the genome's axis, on which saved regions have their junctions."""
+
+    @property
+    def contigs(self) -> pd.DataFrame:
+        return pd.DataFrame(self.lengths.items(), columns=[own.name for own in CONTIGS.columns])
 
     @property
     def shelf(self) -> TallyShelf:
@@ -209,7 +214,7 @@ def plan_counting(inputs: CountInputs, cubes: Mapping[UPath, WindowOptions]) -> 
     spans = [axis.spans(names) for names in matches]
     tilings = [(layout.parts.gene_parts, layout.parts.ends) for layout in layouts]
     context = CountingContext([layout.index for layout in layouts], tilings, spans, inputs.options)
-    return CountPlan(inputs, exons, layouts, context, jobs, digest(list(extents.items())))
+    return CountPlan(inputs, exons, lengths, layouts, context, jobs, digest(list(extents.items())))
 
 
 def _refuse_loss(cube: UPath, lost: list[str], reason: str) -> None:

@@ -88,6 +88,13 @@ class Cube:
     def exons(self) -> pd.DataFrame | None:
         return self._table("exons") if self.attributes["has_exons"] else None
 
+    @cached_property
+    def contig_lengths(self) -> dict[str, int]:
+        """As in the alignments' headers, under the annotation's names. Empty if not recorded."""
+        if not self.attributes.get("has_contigs"):
+            return {}
+        return dict(self._table("contigs").itertuples(index=False))
+
     def is_whole(self) -> bool:
         """Whether no file is lost or cut, judged from a listing alone."""
         folders = read_json(self.path / MARKER).get("folders", [])

@@ -139,10 +139,11 @@ class CubeWriter:
         exons: pd.DataFrame | None,
         junction_rows: pd.DataFrame | None,
         part_rows: pd.DataFrame | None = None,
+        contigs: pd.DataFrame | None = None,
         **attributes: Any,
     ) -> None:
         """After `write` and `write_coordinate`. `attributes` are those that `Cube` reads."""
-        tables = {"windows": typed(windows), "samples": samples, "exons": exons}
+        tables = {"windows": typed(windows), "samples": samples, "exons": exons, "contigs": contigs}
         with ThreadPoolExecutor() as pool:
             list(pool.map(self._write_table, tables, tables.values()))
         for name in samples:
@@ -159,6 +160,7 @@ class CubeWriter:
             "has_junctions": junction_rows is not None,
             "has_parts": part_rows is not None,
             "has_exons": exons is not None,
+            "has_contigs": contigs is not None,
             "stored_bytes": stored_bytes(self.path, folders),
         }
         write_group(self.path, attributes)

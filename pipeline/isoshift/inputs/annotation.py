@@ -10,6 +10,7 @@ from upath import UPath
 
 from isoshift.inputs.annotation_lines import Role, feature_lines, has_exon_lines
 from isoshift.inputs.circular_contigs import split_at_origins
+from isoshift.inputs.coding_bounds import END, START, with_transcript_bounds
 from isoshift.inputs.exon_geometry import is_among, join_touching
 from isoshift.inputs.gene_assignment import assign_genes
 from isoshift.inputs.gff3 import read_gff3
@@ -26,7 +27,10 @@ FORMATS = {r"^\s*[\w.-]+=": read_gff3, r"^\W*[\w.-]+ |^\w[\w.-]*$": read_gtf}
 
 
 def read_annotation(location: Location) -> pd.DataFrame:
-    """A row an exon of a transcript, 1-based and inclusive. A gene has one contig and strand."""
+    """A row an exon of a transcript, 1-based and inclusive. A gene has one contig and strand.
+
+    The columns are those of the cube's `EXONS`.
+    """
     path = locate(location)
     lines = _read(path)
     is_piece = lines["role"] <= Role.EXON_PART
@@ -45,7 +49,9 @@ def read_annotation(location: Location) -> pd.DataFrame:
     names = exons["gene_name"].groupby(gene).first().set_axis(ids)
     if names.hasnans:
         names = names.fillna(spans.groupby("gene_id")["gene_name"].first()).fillna(ids.to_series())
-    exons = exons.assign(gene_name=names.array.take(gene))[COLUMNS].reset_index(drop=True)
+    coding = exons[[START, END]].where(exons[END] > 0, 0).astype(np.int64)
+    exons = exons.assign(gene_name=names.array.take(gene))[COLUMNS]
+    exons = (exons.assign(**coding) if coding[END].any() else exons).reset_index(drop=True)
     _split_loci(exons, gene, path)
     exons = split_at_origins(exons, circles, path)
     return exons.astype({name: str for name in COLUMNS if name not in ("start", "end")})
@@ -72,7 +78,7 @@ def _exons(lines: pd.DataFrame, path: UPath) -> pd.DataFrame:
         return _exons(_with_transcript_ids(lines[is_piece], path), path)
     number = _transcript_numbers(lines)
     needed = (role == Role.EXON) | is_piece & ~has_exon_lines(number, role)
-    pieces = lines.assign(transcript=number)[needed]
+    pieces = with_transcript_bounds(lines, number).assign(transcript=number)[needed]
     if (role[needed] == Role.EXON_PART).any():
         pieces = _without_repeated_parts(pieces)
     is_part = pieces["role"].to_numpy() == Role.EXON_PART

@@ -20,7 +20,7 @@ from isoshift_schemas.errors import IsoshiftError
 Result = TypeVar("Result")
 
 COLUMNS = ["chrom", "source", "type", "start", "end", "score", "strand", "frame", "attributes"]
-USED = ["chrom", "type", "start", "end", "strand", "attributes"]
+USED = ["chrom", "type", "start", "end", "strand", "frame", "attributes"]
 BLOCK_BYTES = 2**22
 MOST_THREADS = 4
 NOT_FEATURES = ("#", "track ", "browser ")

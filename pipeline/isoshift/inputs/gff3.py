@@ -21,6 +21,7 @@ from isoshift.inputs.annotation_lines import (
     shared_value,
     with_roles,
 )
+from isoshift.inputs.coding_bounds import bounds_of_lines
 from isoshift.inputs.exon_geometry import is_among
 from isoshift_schemas.errors import IsoshiftError
 
@@ -86,6 +87,7 @@ def _pieces(lines: pa.Table, path: UPath) -> pa.Table:
     name = shared_value(text, group, partial(_attribute, keys=NAME_KEYS))
     # Most CDS and UTR lines can go at once, as their exon lines are close by.
     needed = (role == Role.EXON) | ~has_exon_lines(group, role)
+    coding = bounds_of_lines(lines, group, needed, path)
     lines, text, parent = (each.filter(needed) for each in (lines, text, parent))
     gene_id = _attribute(text, GENE_KEYS[:1])
     # Prokka and Prodigal write a gene as one CDS line. A parent's ids overrule all of these.
@@ -97,6 +99,7 @@ def _pieces(lines: pa.Table, path: UPath) -> pa.Table:
         "gene_id": gene_id.fill_null(locus_tag),
         "gene_name": name.take(group[needed]),
         "transcript_id": stated.fill_null(_attribute(whole, ["ID"])),
+        **coding,
     }
     parents = pc.split_pattern(parent.fill_null(""), ",")
     parent = pc.utf8_trim_whitespace(parents.flatten())

@@ -22,6 +22,7 @@ from isoshift.inputs.annotation_lines import (
     shared_value,
     with_roles,
 )
+from isoshift.inputs.coding_bounds import bounds_of_lines
 
 ID_KEYS = ["gene_id", "transcript_id"]
 LEADING_KEYS = [["^gene_id", "; gene_id"], ["; transcript_id", "^transcript_id"]]
@@ -76,6 +77,7 @@ def _read_block(block: pa.Table, path: UPath) -> pa.Table:
             "gene_name": name,
             "transcript_id": transcript_id,
             "reference": reference,
+            **bounds_of_lines(block, transcript, needed, path),
         }
     )
 

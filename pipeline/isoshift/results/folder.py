@@ -25,18 +25,19 @@ WORK_FOLDER = ".isoshift-work"
 FORMATS = {
     "test": usage_tables.FORMAT_VERSION,
     **dict.fromkeys(
-        ["pairs classify", "pairs label", "pairs evaluate", "pairs assemble"],
+        ["pairs classify", "pairs label", "pairs evaluate", "pairs assemble", "denovo"],
         pairs_tables.FORMAT_VERSION,
     ),
     **dict.fromkeys(["compare", "enrich", "sweep"], comparison_tables.FORMAT_VERSION),
-    "simulate": usage_tables.FORMAT_VERSION,
+    **dict.fromkeys(["simulate", "export"], usage_tables.FORMAT_VERSION),
 }
 
 
 def record_file(command: str) -> str:
     """Some have a name of their own, so that they can share a folder with a test's results."""
-    own = {"simulate": "simulation", **{name: name for name in ("compare", "enrich", "sweep")}}
-    return own.get(command, "provenance") + ".json"
+    if command in ("compare", "enrich", "sweep", "export"):
+        return f"{command}.json"
+    return "simulation.json" if command == "simulate" else "provenance.json"
 
 
 @dataclass(frozen=True)

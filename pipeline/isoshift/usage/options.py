@@ -57,6 +57,16 @@ class DesignOptions(GroupOptions):
 
 
 @dataclass(frozen=True)
+class ReferenceOptions(Options):
+    reference: str | None = option(
+        None,
+        "The genome, gzipped or not. It adds splice motifs, premature stop codons and "
+        "nonsense-mediated decay to the events, and writes their sequences.",
+        metavar="FASTA",
+    )
+
+
+@dataclass(frozen=True)
 class ModelOptions(Options):
     models: tuple[str, ...] = option(
         (),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from isoshift.counting.reference import Reference
 from isoshift.cube.store import Cube
 from isoshift.inputs.sample_sheet import find_samples
 from isoshift.splicing.features import GeneBlock
@@ -41,6 +42,7 @@ class UsagePlan:
     chosen: np.ndarray
     """The genes that --genes names, or all."""
     key: str
+    reference: Reference | None = None
 
     @property
     def classifiers(self) -> tuple[str, ...]:

@@ -12,22 +12,26 @@ from isoshift.inputs.sample_sheet import SampleSheet
 from isoshift.options import ComputeOptions, Options
 from isoshift.results.folder import REPORT_FILE, ResultsFolder
 from isoshift.results.provenance import provenance
-from isoshift.results.tables import conform, write_table
+from isoshift.results.tables import conform, write_json, write_table
 from isoshift.usage.cautions import warnings_about
 from isoshift.usage.eligibility import STATUSES
 from isoshift.usage.engine import Findings, NothingToTestError, find
 from isoshift.usage.events import sample_psi
+from isoshift.usage.events.consequences import with_consequences
 from isoshift.usage.events.describing import PLOT_FILES, describe_calls
 from isoshift.usage.events.table import all_events, catalogue_table, event_table
 from isoshift.usage.importance import importance_tables
+from isoshift.usage.multiqc import multiqc_section
 from isoshift.usage.options import PUBLISHED
 from isoshift.usage.plan import UsagePlan
 from isoshift.usage.quality import quality_tables
 from isoshift.usage.tables import TEST, make_tables, with_headlines
+from isoshift_cluster.digests import fingerprints
 from isoshift_cluster.steps import Steps
+from isoshift_cluster.storage import commit
 from isoshift_schemas.comparison_tables import IMPORTANCE_BY_POSITION, IMPORTANCE_TESTS
 from isoshift_schemas.errors import IsoshiftError
-from isoshift_schemas.event_tables import CATALOGUE, EVENTS
+from isoshift_schemas.event_tables import CATALOGUE, EVENTS, FORMS_FILE, MULTIQC_FILE
 from isoshift_schemas.tables import Table
 from isoshift_schemas.usage_tables import (
     GENES,
@@ -53,7 +57,12 @@ TABLES = (
     IMPORTANCE_BY_POSITION,
     IMPORTANCE_TESTS,
 )
-FILES = (*(table.file_name for table in (*TABLES, *sample_psi.TABLES)), *PLOT_FILES, REPORT_FILE)
+FILES = (
+    *(table.file_name for table in (*TABLES, *sample_psi.TABLES)),
+    *PLOT_FILES,
+    MULTIQC_FILE,
+    REPORT_FILE,
+)
 LIKELY_CAUSES = {
     Status.LOW_COUNTS: "too few reads fall in genes; check the annotation and the strandedness, "
     "or that the table holds raw counts",
@@ -66,8 +75,8 @@ LIKELY_CAUSES = {
 }
 
 
-def usage_folder(path: UPath) -> ResultsFolder:
-    return ResultsFolder(path, "test", FILES)
+def usage_folder(path: UPath, has_reference: bool = False) -> ResultsFolder:
+    return ResultsFolder(path, "test", (*FILES, FORMS_FILE) if has_reference else FILES)
 
 
 def run_test(
@@ -79,7 +88,8 @@ def run_test(
     tabulate: Callable[[UsagePlan, Findings, Steps], dict[Table, pd.DataFrame]] | None = None,
 ) -> pd.DataFrame:
     """Write the results and return the gene table. Another protocol may `tabulate` its own."""
-    folder, options = usage_folder(out), (*recorded, plan.options, compute)
+    folder = usage_folder(out, plan.reference is not None)
+    options = (*recorded, plan.options, compute)
     with folder.working(compute, plan.seconds, plan.key) as steps:
         try:
             findings = find(plan, steps)
@@ -91,6 +101,7 @@ def run_test(
             raise _nothing_tested(plan, *error.args) from None
         fdr = plan.options.fdr
         events = all_events(plan, findings.events, tables[GENES]["q_value"].to_numpy(float))
+        events, records = with_consequences(plan, events, findings.events, steps)
         genes = tables[GENES] = with_headlines(plan, tables[GENES], events)
         tables |= {
             CATALOGUE: catalogue_table(events),
@@ -103,11 +114,16 @@ def run_test(
             steps.workspace.discard()
             raise IsoshiftError(f"{plan.cube.path}: another run changed it; run this again")
         inputs = {str(plan.cube.path): plan.cube.identity, sheet.name: sheet.fingerprint}
+        inputs |= fingerprints(plan.reference.path) if plan.reference else {}
         with folder.writing(provenance("test", inputs, *options) | {"summary": summary}):
-            describe_calls(plan, findings.read_length, tables, steps, out)
+            describe_calls(plan, sheet, recorded, findings.read_length, tables, steps, out)
             sample_psi.write_sample_psi(
                 events, plan.design.samples, findings.psi_keys, steps.workspace, out
             )
+            if plan.reference is not None:
+                listed = records.reindex(tables[EVENTS].index).dropna()
+                commit(out / FORMS_FILE, "".join(listed).encode())
+            write_json(multiqc_section(tables[SAMPLES], summary, fdr), out / MULTIQC_FILE)
             for table in reversed(TABLES):  # Whoever sees the genes can trust the rest.
                 write_table(tables[table], table, out)
     _log_summary(plan, summary)

@@ -1,8 +1,11 @@
 """A block's events as arrays: all that are measurable, and each gene's headline."""
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtri
 
+from isoshift.splicing.catalogue import Catalogue
+from isoshift.splicing.consequences.batch import JUNCTION
 from isoshift.splicing.entries import EVENT_KINDS, Family, is_event, is_reportable
 from isoshift.splicing.event import Measure
 from isoshift.splicing.features import Counts
@@ -22,7 +25,7 @@ UNEVEN_COVERAGE = 0.2
 def event_rows(
     scan: Scan, counts: Counts, fdr: float
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """Arrays with a row an event; and the (event, sample) ones."""
+    """Arrays with a row an event, but for `junction`; and the (event, sample) ones."""
     entries, estimates, tests = scan.entries, scan.estimates, scan.tests
     # A table's row that is part of an event can call its gene alone, and must then be able to lead.
     can_lead = is_reportable(entries) | scan.takes_part & scan.measured.is_row
@@ -50,11 +53,24 @@ def event_rows(
         "p_value": np.where(estimates.residual_df > 0, tests.p_value, np.nan)[rows],
         "fragments": measured.total.mean(axis=1),
         "spliced_reads": catalogue.sums(totals * counts.is_junction).T,
+        **_junctions(catalogue, counts, totals),
         **_details(scan, counts, rows, is_headline | (tests.p_value < fdr), totals),
     }
     psi = np.minimum(1, measured.sample_psi() / unit[:, None])
     psi = np.where(measured.total >= MIN_FRAGMENTS, psi, np.nan).astype(np.float32)
     return arrays, {"psi": psi, "fragments": measured.fragments}
+
+
+def _junctions(catalogue: Catalogue, counts: Counts, totals: np.ndarray) -> dict[str, np.ndarray]:
+    """Those of each event's two forms, event after event. A table's rows may be junctions too."""
+    features = np.flatnonzero(counts.is_junction | counts.in_table)
+    members = sparse.hstack([side[:, features] > 0 for side in catalogue.sides], format="csr")
+    junctions = np.zeros(members.nnz, JUNCTION)
+    junctions["side"], column = np.divmod(members.indices, max(1, len(features)))
+    own = counts.features[features[column]]
+    junctions["start"], junctions["end"] = own["start"] - 1, own["end"]
+    junctions["reads"] = totals[features[column]]
+    return {"junction": junctions, "junction_count": np.diff(members.indptr)}
 
 
 def _interval(scan: Scan, rows: np.ndarray) -> np.ndarray:
