@@ -111,7 +111,7 @@ class GeneFigures:
         profiles: dict[str, Profile] = {}
         for archive, own in self.places.loc[gene_ids].groupby("archive"):
             loaded = load_profiles(self.folder / PLOT_FOLDER / archive, own["place"].tolist())
-            profiles.update(zip(own.index, loaded, strict=True))
+            profiles.update(zip(own.index, (p for p, _ in loaded), strict=True))
         return profiles
 
 

@@ -40,7 +40,7 @@ def usage_methods(record: dict[str, Any], cube: dict[str, Any]) -> str:
 
 
 def _counting(cube: dict[str, Any]) -> str:
-    if not cube["has_junctions"] or cube["windows_per_region"] is None:
+    if not cube["has_junctions"] or cube.get("windows_per_region") is None:
         return "Counts were taken from existing tables."
     return (
         f"Each gene's merged exons, introns and {cube['flank']:,}-base flanks were cut into "

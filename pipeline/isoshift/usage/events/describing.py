@@ -1,15 +1,24 @@
 """After a test: write the tracks, and keep what the pictures need."""
 
 import re
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from upath import UPath
 
 from isoshift.counting.layout import positions_in
+from isoshift.cube.sources import Sources
+from isoshift.inputs.cells import parse_numbers
+from isoshift.inputs.sample_sheet import SampleSheet
+from isoshift.options import Options
 from isoshift.results.tables import conform, write_json, write_table
+from isoshift.usage.design import TRAIT
 from isoshift.usage.events.tasks import NOTE, Job, Task, describe_block
 from isoshift.usage.events.tracks import write_tracks
+from isoshift.usage.formula import read_terms
+from isoshift.usage.options import DesignOptions
 from isoshift.usage.plan import UsagePlan
 from isoshift_cluster.steps import Steps
 from isoshift_schemas.counting_tables import READ_FATES
@@ -21,6 +30,7 @@ from isoshift_schemas.event_tables import (
     PLOT_GENES,
     PLOT_INDEX,
     PLOT_SAMPLES,
+    PLOT_TRANSCRIPTS,
     TRACKS_FOLDER,
 )
 from isoshift_schemas.tables import Table
@@ -28,12 +38,16 @@ from isoshift_schemas.usage_tables import GENES, WINDOWS
 
 CELLS_A_TASK, MOST_WINDOWS_A_TASK = 8_000_000, 40_000
 GENES_IN_PCA = 200
-PLOT_FILES = (PLOT_INDEX, *(t.file_name for t in (PLOT_EXONS, PLOT_GENES, PLOT_SAMPLES)))
+PLOT_TABLES = (PLOT_EXONS, PLOT_GENES, PLOT_SAMPLES, PLOT_TRANSCRIPTS)
+PLOT_FILES = (PLOT_INDEX, *(table.file_name for table in PLOT_TABLES))
+ANNOTATION = re.compile(r"(?i)[^/]*\.(gtf|gff3?)(\.\w+)?$")
 ARCHIVE = re.compile(r"profiles-[0-9a-f]+-\d+\.zip")
 
 
 def describe_calls(
     plan: UsagePlan,
+    sheet: SampleSheet,
+    recorded: Sequence[Options],
     read_length: float,
     tables: dict[Table, pd.DataFrame],
     steps: Steps,
@@ -54,24 +68,69 @@ def describe_calls(
     write_tracks(events, called, design.group_names, out / TRACKS_FOLDER)
 
     drawn = (exon_genes >= 0) & (notes["top"][exon_genes] >= 0)
-    write_table(exons.loc[drawn, [column.name for column in PLOT_EXONS.columns]], PLOT_EXONS, out)
+    write_table(exons[drawn].filter([c.name for c in PLOT_EXONS.columns]), PLOT_EXONS, out)
+    write_table(_transcripts(plan, exons), PLOT_TRANSCRIPTS, out)
     write_table(_places(list(tasks.values())), PLOT_GENES, out)
     components, explained = _pca(arrays.get("shares", np.zeros((0, len(design.samples)))))
-    write_table(_samples(plan, components), PLOT_SAMPLES, out)
-    made_with = plan.cube.provenance.get("options", {})
+    columns, trait = _design_columns(plan, sheet, recorded)
+    write_table(_samples(plan, components).join(columns), PLOT_SAMPLES, out)
     index = {
         "format_version": FORMAT_VERSION,
         "groups": design.group_names,
         "pca_genes": int(notes["in_pca"].sum()),
         "explained": explained,
-        "has_junctions": plan.cube.has_junctions,
-        **{name: made_with.get(name) for name in ("windows_per_region", "flank")},
+        "trait": trait,
+        "read_length": read_length,
+        **_counting(plan),
     }
     write_json(index, out / PLOT_INDEX)
     current = {task.archive.name for task in tasks.values()}
     for path in (out / PLOT_FOLDER).glob("*.zip"):
         if ARCHIVE.fullmatch(path.name) and path.name not in current:
             path.unlink()
+
+
+def _counting(plan: UsagePlan) -> dict[str, Any]:
+    """How the counts were made: for the methods paragraph, and to find the alignments again."""
+    record, sources = plan.cube.provenance, Sources.load(plan.cube.path).samples
+    names = (ANNOTATION.search(path) for path in record.get("inputs", ()))
+    return {
+        "has_junctions": plan.cube.has_junctions,
+        "rows_are": plan.cube.rows_are,
+        "made_by": record.get("command"),
+        "counting": record.get("options", {}),
+        "annotation": next((name[0] for name in names if name), None),
+        "alignments": [
+            [(file.path, file.size) for file in sources.get(sample, ())]
+            for sample in plan.samples["sample"]
+        ],
+    }
+
+
+def _design_columns(
+    plan: UsagePlan, sheet: SampleSheet, recorded: Sequence[Options]
+) -> tuple[pd.DataFrame, str | None]:
+    """The samples' part in the design, and the column of the trait if one is tested.
+
+    The sheet's other columns stay out, since a report is passed around.
+    """
+    design = plan.design
+    options = next((own for own in recorded if isinstance(own, DesignOptions)), DesignOptions())
+    tested, others = read_terms(sheet, options)
+    names = dict.fromkeys(variable.column for term in (tested, *others) for variable in term)
+    cells = sheet.samples.set_index("sample", drop=False).loc[design.samples, list(names)]
+    columns = cells.reset_index(drop=True).add_prefix("sheet_")
+    if design.block.any():
+        columns["block"] = design.block
+    if trait := tested[0].column if design.kind == TRAIT else None:
+        columns["trait"] = parse_numbers(cells[trait])[0]
+    return columns, trait
+
+
+def _transcripts(plan: UsagePlan, exons: pd.DataFrame) -> pd.DataFrame:
+    if plan.cube.rows_are == "transcripts":
+        exons = plan.cube.windows.rename(columns={"feature_id": "transcript_id"})
+    return exons[["gene_id", "transcript_id"]].drop_duplicates()
 
 
 def _notes(plan: UsagePlan, genes: pd.DataFrame) -> np.ndarray:

@@ -1,12 +1,14 @@
 """What a gene's picture needs of its counts, kept so that the cube is not needed again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from upath import UPath
 
 from isoshift.cube.archives import read_archive, write_archive
+from isoshift.cube.store import read_parts
 from isoshift.splicing.features import GeneBlock
+from isoshift.splicing.reading import Source
 from isoshift_schemas.cube import Kind
 from isoshift_schemas.errors import IsoshiftError
 
@@ -24,6 +26,17 @@ class Profile:
     """(window, group): mean and standard deviation over samples, the deep ones weighing more."""
     top_values: np.ndarray
     """The top window in each sample; NaN where the gene has no reads."""
+
+
+@dataclass(frozen=True)
+class PartDepths:
+    """Parts, gene by gene and from left to right."""
+
+    start: np.ndarray
+    end: np.ndarray
+    masked: np.ndarray
+    depth: np.ndarray
+    """(part, group): the reads over a base, in an average sample."""
 
 
 def profiles_of(
@@ -71,27 +84,50 @@ def varying_shares(counts: np.ndarray) -> np.ndarray:
     return roots.T[np.argsort(-np.square(roots).sum(axis=0), kind="stable")[:WINDOWS_FOR_PCA]]
 
 
-def save_profiles(path: UPath, profiles: list[Profile]) -> None:
+def part_depths(
+    block: GeneBlock, drawn: np.ndarray, source: Source, averaging: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The fields of `PartDepths` for the `drawn` genes, and how many parts each gene has."""
+    parts, bases = read_parts(source.cube, *block.span)
+    gene = block.features["gene"][parts["window"].to_numpy() - block.span[0]] - block.first_gene
+    start, end, kept = parts["start"].to_numpy(), parts["end"].to_numpy(), drawn[gene]
+    depth = bases[source.rows].astype(np.float32).T @ averaging / (end - start + 1)[:, None]
+    return {
+        "start": start[kept],
+        "end": end[kept],
+        "masked": parts["masked"].to_numpy()[kept],
+        "depth": depth[kept].astype(np.float32).ravel(),
+        "parts": np.bincount(gene, minlength=len(drawn))[drawn],
+    }
+
+
+def save_profiles(path: UPath, profiles: list[Profile], parts: list[dict[str, np.ndarray]]) -> None:
+    """`parts` are from `part_depths`, and there are none if the cube has no parts."""
     arrays = {
         name: np.concatenate([getattr(own, name) for own in profiles]).astype(np.float16).ravel()
         for name in ("mean", "spread", "top_values")
     }
+    arrays |= {name: np.concatenate([own[name] for own in parts]) for name in (parts or [{}])[0]}
     write_archive(path, arrays | {"bounds": np.cumsum([0] + [len(p.mean) for p in profiles])})
 
 
-def load_profiles(path: UPath, places: list[int]) -> list[Profile]:
+def load_profiles(path: UPath, places: list[int]) -> list[tuple[Profile, PartDepths | None]]:
     try:
         arrays = read_archive(path)
     except IsoshiftError as error:
         raise IsoshiftError(f"{path}: missing or damaged; run isoshift test again") from error
-    bounds = arrays["bounds"]
+    bounds, part_bounds = arrays["bounds"], np.append(0, np.cumsum(arrays.get("parts", 0)))
     mean, spread = (arrays[name].reshape(bounds[-1], -1) for name in ("mean", "spread"))
     top_values = arrays["top_values"].reshape(len(bounds) - 1, -1)
-    return [
-        Profile(
-            mean[bounds[place] : bounds[place + 1]].astype(float),
-            spread[bounds[place] : bounds[place + 1]].astype(float),
-            top_values[place].astype(float),
-        )
-        for place in places
-    ]
+
+    def profile(place: int) -> Profile:
+        own = slice(*bounds[place : place + 2])
+        return Profile(*(a.astype(float) for a in (mean[own], spread[own], top_values[place])))
+
+    def parts(place: int) -> PartDepths:
+        own = slice(*part_bounds[place : place + 2])
+        return PartDepths(*(arrays[field.name][own] for field in fields(PartDepths)))
+
+    if has_parts := "parts" in arrays:
+        arrays["depth"] = arrays["depth"].reshape(-1, mean.shape[1])
+    return [(profile(place), parts(place) if has_parts else None) for place in places]

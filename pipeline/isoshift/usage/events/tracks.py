@@ -1,4 +1,4 @@
-"""Tracks for a genome browser: the events, and each group's usage in the called genes."""
+"""Tracks for a genome browser: the events, and each group's usage and junctions in called genes."""
 
 import io
 import unicodedata
@@ -11,6 +11,7 @@ from upath import UPath
 
 from isoshift.counting.runs import enumerate_runs
 from isoshift.results.tables import file_stem
+from isoshift.usage.events import junction_track
 from isoshift.usage.events.colours import colour_of
 from isoshift_cluster.ownership import is_replaceable, require_replaceable
 from isoshift_cluster.storage import commit
@@ -24,6 +25,7 @@ def write_tracks(
     events: pd.DataFrame, windows: pd.DataFrame, groups: list[str], folder: UPath
 ) -> None:
     """`windows` are the called genes' rows of the window table."""
+    features = windows
     windows = windows[windows["start"].notna() & (windows["kind"] != "junction")]
     tracks = {"events.bed": _bed(events[events["start"].notna()])}
     pieces = _without_overlaps(windows[windows[[f"usage_{g}" for g in groups]].notna().any(axis=1)])
@@ -35,6 +37,10 @@ def write_tracks(
         # Not every node's locale can spell the name, and the number tells the files apart.
         plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
         tracks[f"usage_{index + 1}_{file_stem(plain)}.bedGraph"] = header.encode() + _lines(rows)
+        if len(arcs := junction_track.junction_rows(features, group)):
+            header = f'{MARK}junctions in {name}" name="{name} junctions" '
+            header += f"{junction_track.SETTINGS} color={colour}\n"
+            tracks[f"junctions_{index + 1}_{file_stem(plain)}.bed"] = header.encode() + _lines(arcs)
     for name in tracks:
         require_replaceable(folder / name, FIRST_LINE)
     for path in [*folder.glob("*.bed"), *folder.glob("*.bedGraph")]:
