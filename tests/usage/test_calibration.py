@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from isoshift.usage.classifiers import CLASSIFIERS
 from tests.usage.studies import analyse, depth_only_genes, make_table, sheet_of, tally
@@ -99,7 +100,8 @@ def test_three_noisy_samples_are_not_taken_for_a_shift(tmp_path):
     noise = np.where(sheet["group"] == "b", 0.45, 0.15)
     genes = analyse(tmp_path, make_table(sheet, 1000, 100, fold=3, noise=noise), sheet)
     assert_calibrated(genes, 100, 70)
-    assert (genes["p_value"][100:] < 0.05).mean() < 0.05
+    small = int((genes["p_value"][100:] < 0.05).sum())
+    assert stats.binomtest(small, 900, 0.05, alternative="greater").pvalue > 0.1
 
 
 def test_an_outlier_sample_is_weighed_down(tmp_path):

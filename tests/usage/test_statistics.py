@@ -38,7 +38,8 @@ def measured_of(first, total, log_lengths):
     """Entries of libraries that are all alike."""
     fragments = np.stack([first, total - first], axis=1).astype(np.float32)
     measure, is_row = np.zeros(len(first), int), np.zeros(len(first), bool)
-    return Measured(fragments, np.zeros_like(fragments), log_lengths, measure, is_row)
+    members = np.full((len(first), 2), 2)
+    return Measured(fragments, np.zeros_like(fragments), log_lengths, members, measure, is_row)
 
 
 @given(st.lists(st.floats(0, 3), max_size=40))
@@ -180,6 +181,15 @@ def test_fits_are_those_of_dense_weighted_least_squares(seed, blocks, covariates
         assert fit.df[row] == df
 
 
+def test_levels_without_reads_leave_the_equations_solvable():
+    random, group = np.random.default_rng(0), np.arange(30) // 5
+    weights = random.lognormal(6, 2, (5000, 30)).astype(np.float32)
+    weights *= (random.random((5000, 6)) < 0.6)[:, group]
+    fit = least_squares(random.random(weights.shape, np.float32), weights, plain(group))
+    levels = (weights[:, ::5] > 0).sum(axis=1)
+    assert fit.leverage.sum(axis=1) == pytest.approx(levels, abs=0.05)
+
+
 def planted_shares(random, entries, duplication, noisiness, dispersion=0.02, power=1.5):
     """Entries that no group changes, and the variance of each of their shares."""
     share = random.uniform(0.1, 0.9, (entries, 1))
@@ -205,7 +215,7 @@ def test_planted_variances_and_sample_factors_are_recovered(dispersion, power):
         np.random.default_rng(0), 3000, duplication, noisiness, dispersion, power
     )
     model, family = variances_of(measured, plain(np.arange(10) // 5))
-    assert model.power(family[:1]) == pytest.approx(power, abs=0.2)
+    assert model.prior(measured, family).power[0] == pytest.approx(power, abs=0.2)
     for found, planted in ((model.counting, duplication), (model.biological, noisiness)):
         assert found / np.median(found) == pytest.approx(planted, rel=0.25)
     ratios = variance * model.weights(measured, family)[0]

@@ -25,6 +25,8 @@ class Measured:
     """Likewise: the log factor by which the library raises a side over its gene."""
     log_lengths: np.ndarray
     """Of each entry: the log ratio of the two sides' effective lengths in an average library."""
+    members: np.ndarray
+    """(entry, side): the number of features that share each side's reads evenly, in effect."""
     measure: np.ndarray
     is_row: np.ndarray
     """Of a table. Its PSI is its share of the counts, however many rows hold the rest."""
@@ -131,6 +133,8 @@ def measurable(
         catalogue.entries["psi"][is_pair]
     )
     is_row = (counts.genes["is_table"][gene] & (entries["family"] >= Family.EXONIC))[chosen]
+    totals = totals.astype(float)
+    members = (np.square(catalogue.sums(totals)) / catalogue.sums(totals**2).clip(TINY)).T
     return catalogue, Measured(
-        fragments, offsets, log_lengths, catalogue.entries["measure"], is_row
+        fragments, offsets, log_lengths, members, catalogue.entries["measure"], is_row
     )

@@ -119,8 +119,8 @@ def _moderated_scale(
     df, pull = free.sum(axis=1) ** 2 / (np.vecdot(free, part) + 1e-9), POOLING_DF + prior_df
     scale = np.maximum(pooled, (df * sandwich + pull * pooled) / (df + pull))
 
-    # The difference is taken on the scale on which the variance is constant, which removes skew.
+    # The difference is taken on Anscombe's scale, which removes the skew of counts and of shares.
     sides = np.maximum(-influence, 0), np.maximum(influence, 0)
     low, high = (np.vecdot(side, fitted) / (side.sum(axis=1) + 1e-30) for side in sides)
     between = low[:, None] + (high - low)[:, None] * QUADRATURE
-    return scale / (function(between) ** -0.5).mean(axis=1) ** 2
+    return scale / (function(between) ** (-1 / 3)).mean(axis=1) ** 2

@@ -12,11 +12,11 @@ from isoshift.splicing.psi import Measured
 from isoshift.usage.design import GROUPS, Design
 from isoshift.usage.regression import Fit, least_squares
 
-USUAL = np.array([0, np.log(0.03), 1.5, 0, np.log(20), np.log(3)])
+USUAL = np.array([0, np.log(0.03), 1.5, 0, 0, np.log(20), np.log(3)])
 """A panel of a few genes stays near these: the logs of the scale of counting variance and of the
-dispersion; the dispersion's powers of the binomial variance and of the balance of PSI; and the
-logs of the prior degrees of freedom of the two variances."""
-BOUNDS = [(None, None), (None, None), (1, 2), (None, None), (0, 6), (-1, 4)]
+dispersion; the dispersion's powers of the three `_predictors`; and the logs of the prior degrees
+of freedom of the two variances."""
+BOUNDS = [(None, None), (None, None), (1, 2), (None, None), (-1, 0), (0, 6), (-1, 4)]
 PRIOR_SD = 0.5
 SAMPLE_PRIOR_DF = 30
 """Holds a sample's factors near 1 until many entries say otherwise."""
@@ -49,7 +49,7 @@ class VarianceModel:
 
     def weights(self, measured: Measured, family: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(entry, sample): one over the expected variance, and counting's share of it."""
-        sizes = _sizes(self.parameters[family].T, np.log(measured.scale), np.log(measured.balance))
+        sizes = _sizes(self.parameters[family].T, _predictors(measured))
         scale, dispersion = np.array(sizes, np.float32)[..., None]
         precision, counting = measured.shares[1], scale * self.counting
         total = counting + precision * (dispersion * self.biological)
@@ -81,8 +81,7 @@ def learn_variances(
         weights, counting = model.weights(measured, family)
         fit = least_squares(measured.shares[0], weights, design, _with_replicates(design))
         share, usable = mean_over_reads(counting, weights), (fit.df > 0) & (fit.variance > 1e-6)
-        logs = np.log(measured.scale), np.log(measured.balance)
-        columns = np.stack([fit.variance, fit.df, share, *logs, importance])
+        columns = np.stack([fit.variance, fit.df, share, importance, *_predictors(measured)])
         parameters = model.parameters.copy()
         for number in np.unique(family[usable]):
             own = np.flatnonzero(usable & (family == number))
@@ -103,24 +102,30 @@ def _with_replicates(design: Design) -> np.ndarray:
     return (design.group[:, None] == np.flatnonzero(design.group_sizes > 1)[1:]).astype(float)
 
 
-def _sizes(
-    parameters: np.ndarray, log_scale: np.ndarray, log_balance: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    return np.exp(parameters[0]), np.exp(
-        parameters[1] + parameters[2] * log_scale + parameters[3] * log_balance
-    )
+def _predictors(measured: Measured) -> np.ndarray:
+    """(predictor, entry): logs of the binomial variance, the balance of PSI and the features.
+
+    Features that vary on their own average out, so that a run of them can be steadier than one.
+    """
+    members = 1 / (1 / measured.members).sum(axis=1)
+    return np.log([measured.scale, measured.balance, members])
+
+
+def _sizes(parameters: np.ndarray, predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    terms = map(np.multiply, parameters[2:-2], predictors)
+    return np.exp(parameters[0]), np.exp(sum(terms, parameters[1]))
 
 
 def _prior_df(parameters: np.ndarray, counting_share: np.ndarray) -> np.ndarray:
     """Satterthwaite's, for the sum of the two variances."""
-    counting, biological = np.exp(parameters[4:])
+    counting, biological = np.exp(parameters[-2:])
     return 1 / (counting_share**2 / counting + (1 - counting_share) ** 2 / biological)
 
 
 def _misfit(parameters: np.ndarray, before: np.ndarray, columns: np.ndarray) -> float:
     """Less the log posterior. Residual variances follow a scaled F distribution, as in limma."""
-    variance, df, share, log_scale, log_balance, importance = columns
-    new, old = (_sizes(own, log_scale, log_balance) for own in (parameters, before))
+    (variance, df, share, importance), predictors = columns[:4], columns[4:]
+    new, old = (_sizes(own, predictors) for own in (parameters, before))
     counting = share * new[0] / old[0]
     expected = counting + (1 - share) * new[1] / old[1]
     prior = _prior_df(parameters, counting / expected)
