@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from isoshift.api.parameters import Names, with_options
+from isoshift.report.options import FigureOptions
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
@@ -44,7 +47,22 @@ def report(results: Location) -> UPath:
     return write_report(locate(results))
 
 
-def gene_figure(results: Location, gene: str, region: str | None = None) -> Figure:
+@with_options(FigureOptions)
+def gene_figure(
+    results: Location,
+    gene: str,
+    region: str | None = None,
+    *,
+    event: str | int | None = FigureOptions.event,
+    whole_gene: bool = FigureOptions.whole_gene,
+    groups: Names = FigureOptions.groups,
+    colours: Names = FigureOptions.colours,
+    width: float = FigureOptions.width,
+    height: float | None = FigureOptions.height,
+    coverage: str = FigureOptions.coverage,
+    diagnostics: bool = FigureOptions.diagnostics,
+    caption: bool = FigureOptions.caption,
+) -> Figure:
     """Draw a gene as `plot` does, but write nothing.
 
     Returns:
@@ -52,19 +70,34 @@ def gene_figure(results: Location, gene: str, region: str | None = None) -> Figu
 
     Args:
         results: The folder of a run or test.
-        gene: The gene's id or name.
+        gene: The gene's id or name, or the id of one of its transcripts.
         region: Draw only this part of the gene, such as 27,040,000-27,050,000.
     """
+    options = FigureOptions.of(locals())
     from isoshift.report.writing import draw_gene
     from isoshift_cluster.storage import locate
 
-    return draw_gene(locate(results), gene, region)
+    return draw_gene(locate(results), gene, region, options)
 
 
+@with_options(FigureOptions)
 def plot(
-    results: Location, gene: str, out: Location | None = None, region: str | None = None
+    results: Location,
+    gene: str,
+    out: Location | None = None,
+    region: str | None = None,
+    *,
+    event: str | int | None = FigureOptions.event,
+    whole_gene: bool = FigureOptions.whole_gene,
+    groups: Names = FigureOptions.groups,
+    colours: Names = FigureOptions.colours,
+    width: float = FigureOptions.width,
+    height: float | None = FigureOptions.height,
+    coverage: str = FigureOptions.coverage,
+    diagnostics: bool = FigureOptions.diagnostics,
+    caption: bool = FigureOptions.caption,
 ) -> UPath:
-    """Draw a gene: coverage, junctions, events and the top window.
+    """Draw a gene's event: coverage, junctions, transcripts and each sample's PSI.
 
     Give the folder of a run or test, and the gene's id or name.
 
@@ -73,14 +106,15 @@ def plot(
 
     Args:
         results: The folder of a run or test.
-        gene: The gene's id or name.
+        gene: The gene's id or name, or the id of one of its transcripts.
         out: A .png, .svg or .pdf file.  [default: DIR/plots/GENE.png]
         region: Draw only this part of the gene, such as 27,040,000-27,050,000.
     """
+    options = FigureOptions.of(locals())
     from isoshift.report.writing import write_plot
     from isoshift_cluster.storage import locate
 
-    return write_plot(locate(results), gene, None if out is None else locate(out), region)
+    return write_plot(locate(results), gene, None if out is None else locate(out), region, options)
 
 
 def status(out: Location) -> DataFrame:

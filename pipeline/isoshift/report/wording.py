@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from isoshift_schemas.event_tables import EventKind, Tie
+from isoshift_schemas.event_tables import EventKind, Forms, Frame, Region, Tie
 
 EVENT_NAMES: dict[str, str] = {
     EventKind.CASSETTE_EXON: "cassette exon",
@@ -26,21 +26,88 @@ SUBJECTS = {
     EventKind.UTR_LENGTH: "stretch of UTR",
     EventKind.OTHER: "stretch",
 }
+REGIONS: dict[str, str] = {
+    Region.FIVE_PRIME_UTR: "5' UTR",
+    Region.START_CODON: "start codon",
+    Region.CODING: "coding sequence",
+    Region.STOP_CODON: "stop codon",
+    Region.THREE_PRIME_UTR: "3' UTR",
+    Region.NONCODING: "non-coding",
+}
+PLACES: dict[str, str] = {
+    **{region: f"It lies in the {name}" for region, name in REGIONS.items()},
+    Region.START_CODON: "The forms differ at the start codon",
+    Region.STOP_CODON: "The forms differ at the stop codon",
+    Region.NONCODING: "It lies in no coding transcript",
+}
+FRAMES: dict[str, str] = {
+    Frame.KEPT: " and keeps the frame",
+    Frame.SHIFTED: " and shifts the frame",
+}
+FORMS: dict[str, str] = {
+    Forms.INCLUSION: "Transcripts with it",
+    Forms.EXCLUSION: "Transcripts without it",
+    Forms.BOTH: "Both forms",
+}
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """The rows, with None where a value is missing."""
+    columns = [values.to_numpy(object, na_value=None).tolist() for _, values in frame.items()]
+    names = list(frame)
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def event_sentences(events: pd.DataFrame, groups: list[str]) -> list[str]:
-    pairs = {f"{a} > {b}": (i, j) for i, a in enumerate(groups) for j, b in enumerate(groups)}
-    usage = events[[f"usage_{group}" for group in groups]].to_numpy(float).tolist()
-    names = ["event", "chrom", "start", "end", "exact", "novel", "tie", "measure", "windows"]
-    names += ["direction", "difference_low", "difference_high", "difference", "against"]
-    events = events.reindex(columns=names)
-    columns = [events[name].to_numpy(object, na_value=None) for name in names]
+    return [event_caption(event, groups) for event in records(events)]
+
+
+def event_caption(event: dict[str, Any], groups: list[str]) -> str:
+    """What changed, and then what that does."""
+    direction = event["direction"] or ""
+    higher = [group for group in groups if direction.startswith(f"{group} > ")]
+    pair = next(((a, b) for a in higher for b in groups if direction == f"{a} > {b}"), ())
+    shares = [(event[f"usage_{group}"], group) for group in pair]
+    return " ".join([f"{_subject(event)} {_predicate(event, shares)}.", *_consequences(event)])
+
+
+def _consequences(event: dict[str, Any]) -> list[str]:
     sentences = []
-    for values, own in zip(zip(*columns, strict=True), usage, strict=True):
-        event = dict(zip(names, values, strict=True))
-        shares = [(own[index], groups[index]) for index in pairs.get(event["direction"], ())]
-        sentences.append(f"{_subject(event)} {_predicate(event, shares)}.")
+    if place := PLACES.get(event.get("region", "")):
+        sentences.append(f"{place}{FRAMES.get(event['frame'], '')}.")
+    if forms := FORMS.get(event.get("nmd", "")):
+        sentences.append(f"{forms} are predicted to undergo nonsense-mediated decay.")
+    elif forms := FORMS.get(event.get("premature_stop", "")):
+        sentences.append(f"{forms} have a premature stop codon.")
     return sentences
+
+
+def subtitle(gene: dict[str, Any], event: dict[str, Any] | None) -> str:
+    """Under the gene's name: its id, and which event is drawn."""
+    parts = [gene["gene_id"]] * (gene["gene_id"] != gene["gene_name"])
+    if event is None:
+        parts.append(_q_text(gene["q_value"]))
+    elif event["event"] == EventKind.ISOFORM_SWITCH:
+        parts.append(f"switch between {event['windows']} and {event['against']}")
+    elif event["start"] is None:
+        parts.append(f"feature {event['windows']}")
+    else:
+        kind = (SUBJECTS if event["event"] == EventKind.OTHER else EVENT_NAMES)[event["event"]]
+        parts.append(f"{'novel ' * bool(event['novel'])}{kind} at {_place(event)}")
+    return " · ".join(parts)
+
+
+def change_and_q(event: dict[str, Any]) -> str:
+    change = "" if event["difference"] is None else f"|ΔPSI| = {event['difference']:#.2g}, "
+    return change + _q_text(event["q_value"])
+
+
+def _q_text(q_value: float | None) -> str:
+    return "not tested" if q_value is None else f"q = {q_value:.2g}".replace("e-0", "e-")
+
+
+def _place(event: dict[str, Any]) -> str:
+    return f"{event['chrom']}:{event['start']:,}-{event['end']:,}"
 
 
 def _subject(event: dict[str, Any]) -> str:
@@ -50,8 +117,8 @@ def _subject(event: dict[str, Any]) -> str:
     if event["start"] is None:
         is_row = event["measure"] == "counts"
         return f"Feature {event['windows']}" if is_row else f"The {noun} at {event['windows']}"
-    place = f"{event['chrom']}:{event['start']:,}-{event['end']:,}{novel}"
-    if event["event"] == EventKind.EXCLUSIVE_EXONS and event["against"]:
+    place = _place(event) + novel
+    if event["event"] == EventKind.EXCLUSIVE_EXONS and event.get("against"):
         return f"The 5' one of two mutually exclusive exons ({place})"
     size = f"{event['end'] - event['start'] + 1:,}-base " if event["exact"] == "both" else ""
     about = "" if size else "about "

@@ -1,7 +1,6 @@
 """A folder's report, and a gene's picture."""
 
 import logging
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from pyarrow import ArrowInvalid
 from upath import UPath
 
 from isoshift.report import MAKER
+from isoshift.report.options import FigureOptions
 from isoshift.results.folder import REPORT_FILE
 from isoshift.results.reading import Results
 from isoshift.results.tables import file_stem
@@ -38,25 +38,27 @@ def write_report(folder: UPath) -> UPath:
     return path
 
 
-def draw_gene(folder: UPath, gene: str, region: str | None) -> "Figure":
-    from isoshift.report.drawing import draw
-    from isoshift.report.gene_figures import GeneFigures
+def draw_gene(folder: UPath, gene: str, region: str | None, options: FigureOptions) -> "Figure":
+    from isoshift.report.figure.painting import paint
+    from isoshift.report.plotting import gene_layout
+    from isoshift.report.stored import StoredGenes
 
-    bounds = None if region is None else _bounds(region)
     with _reading(folder):
-        figures = GeneFigures(Results(folder, "test"))
-        [figure] = figures.of([figures.find(gene)], bounds)
-    return draw(figure)
+        layout = gene_layout(StoredGenes(Results(folder, "test")), gene, region, options)
+    return paint(layout.scene())
 
 
-def write_plot(folder: UPath, gene: str, out: UPath | None, region: str | None) -> UPath:
-    from isoshift.report.drawing import picture
+def write_plot(
+    folder: UPath, gene: str, out: UPath | None, region: str | None, options: FigureOptions
+) -> UPath:
+    from isoshift.report.figure.painting import picture
 
-    path = out or folder / "plots" / f"{file_stem(gene.strip())}.png"
+    name = gene.strip() if options.event is None else f"{gene.strip()}_{options.event}"
+    path = out or folder / "plots" / f"{file_stem(name)}.png"
     if (file_format := path.suffix.lower()[1:]) not in FORMATS:
         raise IsoshiftError(f"{out}: unknown kind of picture; end it in .png, .svg or .pdf")
     require_replaceable(path, MAKER.encode())
-    commit(path, picture(draw_gene(folder, gene, region), file_format))
+    commit(path, picture(draw_gene(folder, gene, region, options), file_format))
     return path
 
 
@@ -68,10 +70,3 @@ def _reading(folder: UPath) -> Iterator[None]:
         raise IsoshiftError(
             f"{folder}: a table is missing or damaged ({error}); make the results again"
         ) from error
-
-
-def _bounds(region: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(?:.*:)?(\d+)-(\d+)", re.sub(r"[,\s]", "", region))
-    if not match or int(match[1]) > int(match[2]):
-        raise IsoshiftError(f"--region {region} is not understood; write it like 27040000-27050000")
-    return int(match[1]), int(match[2])
