@@ -4,7 +4,10 @@ import json
 import re
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from upath import UPath
 
 from isoshift_cluster.storage import commit, committing
@@ -12,6 +15,7 @@ from isoshift_schemas.errors import IsoshiftError
 from isoshift_schemas.tables import Table
 
 DTYPES = {"text": "string", "integer": "Int64", "real": "float64", "boolean": "boolean"}
+DIGITS, ROWS_A_BLOCK = 6, 100_000
 
 # A spreadsheet runs a cell that starts like this as a formula. A lone sign is a strand.
 FORMULA = r"^('*(?:[=@\t\r]|[+-].))"
@@ -30,9 +34,46 @@ def write_table(frame: pd.DataFrame, table: Table, folder: UPath) -> None:
         if table.file_name.endswith(".parquet"):
             frame.to_parquet(file, index=False, compression="zstd")
         else:
-            for name in frame.select_dtypes("string"):
-                frame[name] = frame[name].str.replace(FORMULA, r"'\1", regex=True)
-            frame.to_csv(file, sep="\t", index=False, float_format="%.6g", lineterminator="\n")
+            file.write("\t".join(_quoted(pa.array(list(frame))).to_pylist()).encode() + b"\n")
+            for first in range(0, len(frame), ROWS_A_BLOCK):
+                file.write(_lines(frame[first : first + ROWS_A_BLOCK]))
+
+
+def _lines(rows: pd.DataFrame) -> bytes:
+    """Arrow's own CSV writer would quote all text, and that of pandas is several times slower."""
+    cells = [_cells(column).fill_null("") for _, column in rows.items()]
+    return "\n".join([*pc.binary_join_element_wise(*cells, "\t").to_pylist(), ""]).encode()
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    if column.dtype == DTYPES["real"]:
+        return pa.array(_rounded(column.to_numpy()), from_pandas=True).cast(pa.string())
+    if column.dtype == DTYPES["boolean"]:
+        return pc.if_else(pa.array(column), "True", "False")
+    cells = pa.array(column).cast(pa.string())
+    if column.dtype == DTYPES["integer"]:
+        return cells
+    return _quoted(pc.replace_substring_regex(cells, FORMULA, r"'\1"))
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    """To `DIGITS` significant digits, so that the shortest text of each has no more."""
+    with np.errstate(all="ignore"):
+        decimals = DIGITS - 1 - np.floor(np.log10(np.abs(values)))
+        rounded = np.rint(values * 10**decimals) / 10**decimals
+    # Only these powers of ten are exact.
+    is_exact = (decimals >= 0) & (decimals <= 22)
+    rounded, rest = np.where(is_exact, rounded, values), np.isfinite(decimals) & ~is_exact
+    rounded[rest] = [float(f"{value:.{DIGITS}g}") for value in values[rest].tolist()]
+    return rounded
+
+
+def _quoted(cells: pa.Array) -> pa.Array:
+    needs_quotes = pc.match_substring_regex(cells, '["\t\r\n]')
+    if not pc.any(needs_quotes).as_py():
+        return cells
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    return pc.if_else(needs_quotes, quoted, cells)
 
 
 def read_output(table: Table, folder: UPath) -> pd.DataFrame:
