@@ -106,6 +106,16 @@ CONTIGS = Table(
     ),
 )
 
+EVENT_FORMS = Table(
+    "forms.parquet",
+    "In a cube of rMATS events, a row a window: the exons of its form, from the left.",
+    tuple(
+        Column(f"exon{number}_{bound}", "integer", f"{meaning}, or 0 if there is no such exon.")
+        for number in (1, 2, 3)
+        for bound, meaning in (("start", "First base"), ("end", "Last base"))
+    ),
+)
+
 JUNCTIONS = Table(
     "junctions",
     "The coordinates of this group: a row for each gene and splice junction.",

@@ -22,7 +22,7 @@ from isoshift.cube.store import Cube, CubeBlock, open_cube, write_cube
 from isoshift.cube.writer import check_destination
 from isoshift.inputs.annotation import read_annotation
 from isoshift.inputs.count_tables import read_count_tables
-from isoshift.inputs.count_tables.rows import Form
+from isoshift.inputs.count_tables.rows import FORM_COLUMNS, Form
 from isoshift.inputs.flat_annotation import is_flat, read_flat_annotation
 from isoshift.results.provenance import provenance
 from isoshift_cluster.digests import fingerprints
@@ -59,7 +59,9 @@ def import_tables(
         )
         blocks = _blocks(windows, features.index.to_numpy()[order], counts)
         samples = pd.DataFrame({"sample": counts.samples})
-        write_cube(out, windows, samples, blocks, record, exons, nature_of_rows(windows, form))
+        forms = windows[FORM_COLUMNS] if form == Form.EVENTS else None
+        rows_are = nature_of_rows(windows, form)
+        write_cube(out, windows, samples, blocks, record, exons, rows_are, forms)
     if form == Form.EVENTS:
         log.info(
             "rMATS names no samples, so in the order of --b1 and --b2 they are %s",

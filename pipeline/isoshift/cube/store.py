@@ -95,6 +95,10 @@ class Cube:
             return {}
         return dict(self._table("contigs").itertuples(index=False))
 
+    @cached_property
+    def forms(self) -> pd.DataFrame | None:
+        return self._table("forms") if self.attributes.get("has_forms") else None
+
     def is_whole(self) -> bool:
         """Whether no file is lost or cut, judged from a listing alone."""
         folders = read_json(self.path / MARKER).get("folders", [])
@@ -198,6 +202,7 @@ def write_cube(
     provenance: dict[str, Any],
     exons: pd.DataFrame | None = None,
     rows_are: RowsAre | None = None,
+    forms: pd.DataFrame | None = None,
 ) -> None:
     """Write a cube from consecutive blocks, holding one at a time."""
     writer = CubeWriter(locate(location), len(samples), len(windows))
@@ -237,6 +242,7 @@ def write_cube(
             samples,
             exons,
             pd.concat(rows, ignore_index=True) if rows else None,
+            forms=forms,
             identity=digest(windows, samples, exons, rows_are, hasher.hexdigest()),
             rows_are=rows_are,
             provenance=provenance,

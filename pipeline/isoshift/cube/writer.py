@@ -140,10 +140,12 @@ class CubeWriter:
         junction_rows: pd.DataFrame | None,
         part_rows: pd.DataFrame | None = None,
         contigs: pd.DataFrame | None = None,
+        forms: pd.DataFrame | None = None,
         **attributes: Any,
     ) -> None:
         """After `write` and `write_coordinate`. `attributes` are those that `Cube` reads."""
-        tables = {"windows": typed(windows), "samples": samples, "exons": exons, "contigs": contigs}
+        optional = {"exons": exons, "contigs": contigs, "forms": forms}
+        tables = {"windows": typed(windows), "samples": samples, **optional}
         with ThreadPoolExecutor() as pool:
             list(pool.map(self._write_table, tables, tables.values()))
         for name in samples:
@@ -159,8 +161,7 @@ class CubeWriter:
             "format_version": FORMAT_VERSION,
             "has_junctions": junction_rows is not None,
             "has_parts": part_rows is not None,
-            "has_exons": exons is not None,
-            "has_contigs": contigs is not None,
+            **{f"has_{name}": table is not None for name, table in optional.items()},
             "stored_bytes": stored_bytes(self.path, folders),
         }
         write_group(self.path, attributes)

@@ -10,6 +10,7 @@ from upath import UPath
 
 from isoshift.inputs.cells import numbers
 from isoshift.inputs.count_tables.rows import (
+    FORM_COLUMNS,
     PIECE_BYTES,
     CountRows,
     Form,
@@ -30,8 +31,20 @@ KINDS = {
     "RI": ("riexonstart_0base", "upstreamee", "downstreames"),
 }
 MOVED_SITE = ["longexonstart_0base", "longexonend", "shortes", "shortee", "flankinges"]
+UPSTREAM, DOWNSTREAM = ["upstreames", "upstreamee"], ["downstreames", "downstreamee"]
+FLANKING = ["flankinges", "flankingee"]
+# The columns that bound the exons of the inclusion form, and those of the skipping form.
+EXONS = {
+    "SE": ([*UPSTREAM, "exonstart_0base", "exonend", *DOWNSTREAM], UPSTREAM + DOWNSTREAM),
+    "MXE": tuple(
+        [*UPSTREAM, f"{own}exonstart_0base", f"{own}exonend", *DOWNSTREAM] for own in ("1st", "2nd")
+    ),
+    "RI": ([UPSTREAM[0], DOWNSTREAM[1]], UPSTREAM + DOWNSTREAM),
+    "": (MOVED_SITE[:2] + FLANKING, MOVED_SITE[2:4] + FLANKING),
+}
 KNOWN = [*LABELS, "genesymbol", *OLDER_NAMES, *OLDER_NAMES.values(), *MOVED_SITE]
 KNOWN += [name for names in KINDS.values() for name in names]
+KNOWN += [name for forms in EXONS.values() for names in forms for name in names]
 REMEDY = "give the tables named like SE.MATS.JC.txt"
 
 
@@ -65,7 +78,8 @@ def _forms(
             start=start + 1,
             end=end,
         )
-        for form, prefix in COUNTS.items():
+        exons = _exons(piece, kind if isinstance(kind, str) else "", path)
+        for (form, prefix), own in zip(COUNTS.items(), exons, strict=True):
             counts = {
                 f"SAMPLE_{group}_{number}": column
                 for group, size in sizes.items()
@@ -74,7 +88,10 @@ def _forms(
                 )
             }
             labels = kind + "_" + piece["id"] + f"_{form}"
-            yield events.assign(feature_id=labels), pd.DataFrame(counts)
+            yield (
+                events.assign(feature_id=labels, **dict(zip(FORM_COLUMNS, own.T, strict=True))),
+                pd.DataFrame(counts),
+            )
 
 
 def _events(piece: pd.DataFrame, path: UPath) -> tuple[pd.Series | str, np.ndarray, np.ndarray]:
@@ -96,6 +113,22 @@ def _events(piece: pd.DataFrame, path: UPath) -> tuple[pd.Series | str, np.ndarr
         start,
         np.where(moves_end, long_end, short_start),
     )
+
+
+def _exons(piece: pd.DataFrame, kind: str, path: UPath) -> np.ndarray:
+    """(form, event, bound) as in `FORM_COLUMNS`. All are 0 where the table gives no sound ones."""
+    bounds = np.zeros((len(COUNTS), len(piece), len(FORM_COLUMNS)), np.int64)
+    if any(name not in piece for names in EXONS[kind] for name in names):
+        return bounds
+    is_sound = np.ones(len(piece), bool)
+    for own, names in zip(bounds, EXONS[kind], strict=True):
+        places = np.sort(np.column_stack([numbers(piece[name], path) for name in names]))
+        is_sound &= (np.diff(places, prepend=-1, append=2**31) > 0).all(axis=1)
+        own[:, : len(names)] = np.nan_to_num(places).clip(0, 2**31) + [1, 0] * (len(names) // 2)
+    if kind == "MXE":
+        # rMATS counts the 5' exon as included.
+        bounds = np.where((piece["strand"] == "-").to_numpy(bool)[:, None], bounds[::-1], bounds)
+    return bounds * is_sound[:, None]
 
 
 def _replicates(piece: pd.DataFrame, name: str, size: int, path: UPath) -> list[pd.Series]:

@@ -13,12 +13,14 @@ from upath import UPath
 from isoshift.inputs.cells import is_prose, numbers
 from isoshift.inputs.sample_sheet import refuse_too_many_samples
 from isoshift.inputs.tables import first_lines, read_pieces
+from isoshift_schemas.cube import EVENT_FORMS
 from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
 
 PIECE_BYTES = 2**25
 TITLE_LINES = 5
+FORM_COLUMNS = [column.name for column in EVENT_FORMS.columns]
 ENDINGS = re.compile(
     r"([._](gz|bz2|xz|txt|tsv|csv|tab|xlsx|counts?|dexseq|htseq|bam|cram|sam|junc|bed|sf))+$",
     re.IGNORECASE,
@@ -51,7 +53,10 @@ class CountRows:
     path: UPath
     form: Form
     features: pd.DataFrame
-    """gene_id, gene_name, feature_id, chrom, start, end, strand and `is_exon`, by line."""
+    """gene_id, gene_name, feature_id, chrom, start, end, strand and `is_exon`, by line.
+
+    Events have the `FORM_COLUMNS` too.
+    """
     samples: tuple[str, ...]
     counts: np.ndarray
     """(sample, feature)."""
@@ -210,4 +215,4 @@ def _features(text: pd.DataFrame, path: UPath, form: Form) -> pd.DataFrame:
     )
     features["strand"] = _strands(text["strand"]) if "strand" in text else ""
     require(features["strand"].notna(), "unknown strand; give +, - or .")
-    return features.assign(is_exon=text.get("is_exon", False))
+    return features.assign(is_exon=text.get("is_exon", False), **text.filter(FORM_COLUMNS))

@@ -32,6 +32,8 @@ class Batch:
     junction_counts: np.ndarray
     switches: np.ndarray
     """(entry, form): the transcripts of an isoform switch, or else empty text."""
+    listed: np.ndarray
+    """(entry, form, exon, bound): the exons that a table gives, from 1, or else 0."""
     junctions: np.ndarray
     """Those of each entry in turn."""
     exons: np.ndarray
@@ -45,6 +47,7 @@ class Batch:
         columns = [self.entries[name] for name in ("gene", "kind", "span", "rival", "exact", "tie")]
         columns += [self.is_reverse, self.junction_counts, self.switches]
         junctions, number = iter(self.junctions.tolist()), -1
+        listed = iter(self.listed)
         for gene, kind, span, rival, exact, tie, is_reverse, count, switch in zip(
             *(column.tolist() for column in columns), strict=True
         ):
@@ -54,11 +57,14 @@ class Batch:
             sides: tuple[Support, Support] = {}, {}
             for side, start, end, reads in islice(junctions, count):
                 sides[side][orient((start, end))] = reads
+            forms = _exons(next(listed).tolist(), is_reverse) if self.listed.size else ()
             if switch[0]:
                 yield SwitchDescription(switch, locus)
             elif span[1]:
                 exact = tuple(exact[::-1] if is_reverse else exact)
-                outline = Outline(EVENT_KINDS[kind], orient(span), orient(rival), exact, *sides)
+                outline = Outline(
+                    EVENT_KINDS[kind], orient(span), orient(rival), exact, *sides, forms
+                )
                 yield Description(change_of(outline, locus.gene), locus, TIES[tie] != Tie.NONE)
             else:
                 yield None
@@ -77,6 +83,11 @@ class Batch:
                 transcript = transcript.coding_between(*bounds)
             transcripts.append(transcript.confirmed(bases) if bases else transcript)
         return Locus(Gene(transcripts), is_reverse, self.knows_coding, bases)
+
+
+def _exons(forms: list[list[list[int]]], is_reverse: bool) -> tuple[list[Span], ...]:
+    spans = ([(start - 1, end) for start, end in form if end] for form in forms)
+    return tuple(sorted(map(mirror, own)) if is_reverse else own for own in spans if own)
 
 
 def _bases_on(contig: Contig, is_reverse: bool) -> Bases:

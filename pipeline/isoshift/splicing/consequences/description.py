@@ -31,11 +31,10 @@ class Description:
         """What nothing ties to the gene is in none of its regions."""
         self.change, self.locus, self.gene = change, locus, locus.gene
         self.region: Region | None = None
-        self.template = self.host = 0
+        self.template = self.hosts = 0
         if is_tied and self.gene.coding:
-            hosts = hosts_of(change, self.gene)
-            self.region, self.template = place(change, self.gene, hosts)
-            self.host = self.template & hosts
+            self.hosts = hosts_of(change, self.gene)
+            self.region, self.template = place(change, self.gene, self.hosts)
         elif is_tied and self.gene.transcripts and locus.knows_coding:
             self.region = Region.NONCODING
 
@@ -56,7 +55,7 @@ class Description:
             ):
                 cells[column] = self.locus.text(exon)
         if change.is_internal and self.region is Region.CODING:
-            cells["frame"] = frame_of(change, gene, self.host)
+            cells["frame"] = frame_of(change, gene, self.template & self.hosts)
         return cells | self._from_sequence(self.locus.bases) if self.locus.bases else cells
 
     def _from_sequence(self, bases: Bases) -> dict[str, str | None]:
@@ -67,9 +66,10 @@ class Description:
             )
             for name, form in zip(FORM_NAMES, self.change.forms, strict=False)
         }
-        keeps_start = self.host and self.region is not Region.START_CODON
-        if keeps_start and self.gene[self.host].is_complete:
-            early, cells["nmd"] = stops_of(self.change, self.gene, self.host, bases) or (None, None)
+        keeps_start = self.template & self.hosts and self.region is not Region.START_CODON
+        if keeps_start and self.gene[self.template].is_complete:
+            stops = stops_of(self.change, self.gene, self.hosts, self.template, bases)
+            early, cells["nmd"] = stops or (None, None)
             cells["premature_stop"] = early if self.region is Region.CODING else None
         return cells
 

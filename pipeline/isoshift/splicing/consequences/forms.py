@@ -1,6 +1,7 @@
 """The two forms of an event, as pieces of transcripts, and who has each."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from isoshift.splicing.consequences.transcripts import Gene, Transcript, bits
@@ -11,7 +12,7 @@ Support = dict[Span, float]
 """Introns, each with its reads, or else with the number of transcripts that have it."""
 
 RAREST_MATCH = 0.25
-"""Junctions that share their outer ends stand for a cassette, unless they are rarer than this."""
+"""Forms are given the same flanks, unless the junctions to those are rarer than this."""
 UNANNOTATED_FLANK = 30
 """Bases beside a splice site that stand for an exon whose other end is unknown."""
 STEP_ERROR = 200
@@ -27,6 +28,8 @@ class Outline(NamedTuple):
     exact: tuple[bool, bool]
     included: Support
     excluded: Support
+    listed: tuple[list[Span], ...] = ()
+    """The exons of each form, if a table gives them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,7 @@ class Form:
     """Where a flanking exon follows, this takes in one base of it."""
     introns: list[Span]
     transcripts: int
+    listed: Sequence[Span] = ()
 
     @property
     def exons(self) -> list[Span]:
@@ -68,19 +72,19 @@ def change_of(event: Outline, gene: Gene) -> Change:
     """Goes by an event's shape, since a gene without a strand has events without a kind."""
     span, rival, has_rival = event.span, event.rival, event.rival[0] < event.rival[1]
     change = None
-    if span in event.included:
+    if event.listed:
+        change = _as_listed(event, gene)
+    elif span in event.included:
         change = Change(span, (_spliced([span], gene.with_intron(span)),), (True, True))
     elif not all(event.exact):
         if has_rival:
             change = _terminal_exons(event, gene) if any(event.exact) else _step(event, gene)
     elif event.kind == EventKind.INTRON_RETENTION or span in event.excluded:
         change = _retention(span, gene)
-    elif event.kind == EventKind.EXCLUSIVE_EXONS:
-        change = _exclusive_exons(event, gene) if has_rival else _exclusive_in_table(span, gene)
+    elif has_rival and event.kind == EventKind.EXCLUSIVE_EXONS:
+        change = _exclusive_exons(event, gene)
     elif has_rival:
         change = _moved_site(span, rival, gene)
-    elif event.kind in (EventKind.ALT_DONOR, EventKind.ALT_ACCEPTOR):
-        change = _moved_site_in_table(event, gene)
     elif event.kind == EventKind.CASSETTE_EXON or span in gene.exons:
         change = _cassette(event, gene)
     middle = sum(span) // 2
@@ -90,9 +94,14 @@ def change_of(event: Outline, gene: Gene) -> Change:
 
 
 def flanking_exon(gene: Gene, form: Form, side: int, template: int = 0) -> Span | None:
-    """The annotated exon that a form goes on into, up to where the form takes over."""
+    """The known exon that a form goes on into, up to where the form takes over."""
     base = form.extent[side] - side
-    exon = gene.exon_at(base, template & form.transcripts, form.transcripts, template)
+    listed = [exon for exon in form.listed if exon[0] <= base < exon[1]]
+    exon = (
+        listed[0]
+        if listed
+        else gene.exon_at(base, template & form.transcripts, form.transcripts, template)
+    )
     return exon and ((base, exon[1]) if side else (exon[0], base + 1))
 
 
@@ -100,7 +109,7 @@ def with_flank(gene: Gene, form: Form, side: int, template: int = 0) -> Form:
     base = form.extent[side] - side
     guess = (base, base + UNANNOTATED_FLANK) if side else (base + 1 - UNANNOTATED_FLANK, base + 1)
     flank = flanking_exon(gene, form, side, template) or guess
-    return Form(_hull(form.extent, flank), form.introns, form.transcripts)
+    return replace(form, extent=_hull(form.extent, flank))
 
 
 def _hull(one: Span, other: Span) -> Span:
@@ -177,32 +186,24 @@ def _cassette(event: Outline, gene: Gene) -> Change | None:
 
 
 def _exclusive_exons(event: Outline, gene: Gene) -> Change:
+    spans, supports = (event.span, event.rival), (event.included, event.excluded)
+    sides = list(map(_sides, spans, supports))
+    flanks = [_to_one_flank(sides[0][side], sides[1][side], side) for side in (0, 1)]
     forms = []
-    for span, other, introns in (
-        (event.span, event.rival, event.included),
-        (event.rival, event.span, event.excluded),
+    for span, other, introns, left, right in zip(
+        spans, spans[::-1], supports, *flanks, strict=True
     ):
-        left, right = map(_strongest, _sides(span, introns))
         form = _exon_run(span, left, right, introns, gene)
-        holders = form.transcripts & gene.with_intron_over(*other)
-        forms.append(Form(form.extent, form.introns, holders))
-    return _internal(_hull(event.span, event.rival), *forms)
+        forms.append(replace(form, transcripts=form.transcripts & gene.with_intron_over(*other)))
+    return _internal(_hull(*spans), *forms)
 
 
-def _exclusive_in_table(span: Span, gene: Gene) -> Change | None:
-    """The table gives the outer bounds of the two exons, and the annotation the inner ones."""
-    firsts, seconds = (
-        [exon for exon in gene.exons if exon[side] == span[side] and exon != span]
-        for side in (0, 1)
+def _to_one_flank(ours: Support, theirs: Support, side: int) -> tuple[Span, Span]:
+    """An intron of each, with a shared outer end if that is common enough."""
+    pairs = {(a, b): min(ours[a], theirs[b]) for a in ours for b in theirs}
+    return max(
+        pairs, key=lambda own: pairs[own] * (1 if own[0][side] == own[1][side] else RAREST_MATCH)
     )
-    pairs = [(one, other) for one in firsts for other in seconds if one[1] < other[0]]
-    lefts, rights = _sides(span, _annotated(gene))
-    if len(pairs) != 1 or not lefts or not rights:
-        return None
-    start, end = _strongest(lefts)[0], _strongest(rights)[1]
-    included, excluded = ({(start, own[0]): 1.0, (own[1], end): 1.0} for own in pairs[0])
-    outline = Outline(EventKind.EXCLUSIVE_EXONS, *pairs[0], (True, True), included, excluded)
-    return _exclusive_exons(outline, gene)
 
 
 def _retention(span: Span, gene: Gene) -> Change:
@@ -220,17 +221,20 @@ def _moved_site(span: Span, longer: Span, gene: Gene) -> Change:
     )
 
 
-def _moved_site_in_table(event: Outline, gene: Gene) -> Change | None:
-    """The introns' shared end is one that the annotation joins to both sites, or else to one."""
-    span, far = event.span, int(event.kind == EventKind.ALT_DONOR)
-    partners: dict[int, list[float]] = {}
-    for intron, count in _annotated(gene).items():
-        if intron[1 - far] in span and not span[0] <= intron[far] <= span[1]:
-            partners.setdefault(intron[far], []).append(count)
-    if not partners:
-        return None
-    site = max(partners, key=lambda own: (len(partners[own]), sum(partners[own])))
-    return _moved_site(span, _hull(span, (site, site)), gene)
+def _as_listed(event: Outline, gene: Gene) -> Change:
+    """A table's exons give the introns that reads would have given."""
+    one, other = event.listed
+    included, excluded = (dict.fromkeys(Transcript("", own).introns, 1.0) for own in event.listed)
+    event = event._replace(included=included, excluded=excluded, listed=())
+    if len(one) == len(other) == 3:
+        event = event._replace(span=one[1], rival=other[1])
+    elif len(one) == len(other):
+        event = event._replace(rival=_strongest(excluded))
+    change = change_of(event, gene)
+    forms = (
+        replace(form, listed=own) for form, own in zip(change.forms, (one, other), strict=False)
+    )
+    return replace(change, forms=tuple(forms))
 
 
 def _terminal(site: int, outer: int, inclusion: Form, exclusion: Form) -> Change:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from isoshift.splicing.consequences.forms import Change, Form
-from isoshift.splicing.consequences.transcripts import Bases, Gene, bits
+from isoshift.splicing.consequences.transcripts import Bases, Gene, Transcript, bits
 from isoshift.splicing.event import Span
 from isoshift_schemas.event_tables import Forms, Frame, Region
 
@@ -35,7 +35,12 @@ def place(change: Change, gene: Gene, hosts: int) -> tuple[Region, int]:
     """
     holders = change.forms[0].transcripts | change.forms[-1].transcripts
     stable = gene.coding & ~gene.decaying
-    tiers = holders & stable, hosts & stable, holders & gene.coding, hosts, stable, gene.coding
+    tiers = [
+        chosen & own
+        for own in (stable, gene.coding)
+        for chosen in (holders & hosts, hosts, holders)
+    ]
+    tiers += stable, gene.coding
     regions = {
         bit: _region(change.span, gene.codons[bit]) for bit in bits(next(filter(None, tiers)))
     }
@@ -72,28 +77,35 @@ def frame_of(change: Change, gene: Gene, host: int) -> Frame | None:
     return Frame.SHIFTED if (lengths[0] - lengths[1]) % 3 else Frame.KEPT
 
 
-def stops_of(change: Change, gene: Gene, host: int, bases: Bases) -> tuple[Forms, Forms] | None:
-    """Which forms stop early, and which decay, when read from a complete host's start codon."""
-    early, decaying = [], []
-    for form in change.forms:
-        transcript = form.within(gene[host])
-        start = transcript.offset(gene.codons[host][0])
-        read = None if start is None else transcript.translated(start, bases)
-        if read is None or read.coding is None:
+def stops_of(
+    change: Change, gene: Gene, hosts: int, template: int, bases: Bases
+) -> tuple[Forms, Forms] | None:
+    """Which forms stop early, and which decay. The template must be a complete host.
+
+    Where a form has transcripts of its own they overrule it, since they may start later, or have
+    a second change that mends the frame or makes a stop codon premature.
+    """
+    early, decaying, usual_stop = [], [], gene.codons[template][-1]
+    for form, other in zip(change.forms, change.forms[::-1], strict=True):
+        if (read := _read(form, gene, template, bases)) is None:
             return None
-        # The annotation may know a way out: a later start, or a second change that mends the frame.
-        escapes = _stable_stops(form, gene)
-        usual_stop = gene.codons[host][-1]
-        is_early = read.is_complete and read.position(read.coding[1] - 1) < usual_stop
-        decaying.append(read.decays and not escapes)
-        early.append(decaying[-1] or (is_early and all(stop < usual_stop for stop in escapes)))
+        own = [bit for bit in bits(form.transcripts & gene.coding) if gene[bit].is_complete]
+        stable_stops = [gene.codons[bit][-1] for bit in own if not bit & gene.decaying]
+        swapped = (_read(other, gene, bit, bases) for bit in own if bit & hosts)
+        decays = not stable_stops and (
+            read.decays or any(each and not each.decays for each in swapped)
+        )
+        is_early = read.stop_codon_end() < usual_stop
+        decaying.append(decays)
+        early.append(decays or (is_early and all(stop < usual_stop for stop in stable_stops)))
     return which(early), which(decaying)
 
 
-def _stable_stops(form: Form, gene: Gene) -> list[int]:
-    """Where the annotated transcripts stop that have this form and escape decay."""
-    stable = bits(form.transcripts & gene.coding & ~gene.decaying)
-    return [gene.codons[bit][-1] for bit in stable if gene[bit].is_complete]
+def _read(form: Form, gene: Gene, host: int, bases: Bases) -> Transcript | None:
+    """The host with this form, translated from the host's start codon."""
+    transcript = form.within(gene[host])
+    start = transcript.offset(gene.codons[host][0])
+    return None if start is None else transcript.translated(start, bases)
 
 
 def which(holds: Iterable[bool]) -> Forms:

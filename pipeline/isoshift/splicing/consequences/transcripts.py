@@ -1,5 +1,6 @@
 """A gene's annotated transcripts. A set of them is an integer, with a bit for each."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -53,6 +54,9 @@ class Transcript:
                 break
             offset -= end - start
         return start + offset
+
+    def stop_codon_end(self) -> float:
+        return self.position(self.coding[1] - 1) if self.coding and self.is_complete else math.inf
 
     def coding_between(self, first: int, last: int) -> "Transcript":
         """With this coding sequence, if both bases are in exons and it holds a codon."""

@@ -116,6 +116,12 @@ class _Source:
 
         self.exon_genes = gene[rows]
         self.switches = self._switches(events)
+        self.listed = np.zeros((len(events), 0), np.int64)
+        if cube.forms is not None:
+            # A lone row has no second form.
+            forms = arrays["windows"][:, :, 0]
+            bounds = cube.forms.to_numpy(np.int64)[forms] * (forms >= 0).all(axis=1)[:, None, None]
+            self.listed = bounds.reshape(*forms.shape, bounds.shape[2] // 2, 2)
         self.junction_bounds = np.append(0, arrays["junction_count"].cumsum())
         self.has_junctions = cube.has_junctions or cube.rows_are == "junctions"
 
@@ -143,6 +149,7 @@ class _Source:
             self.is_reverse[self.gene[rows]],
             counts,
             self.switches[rows],
+            self.listed[rows],
             self.arrays["junction"][_ranges(self.junction_bounds[rows], counts)],
             exons,
             dict(zip(used.tolist(), self.transcript_ids[used], strict=True)),
