@@ -74,6 +74,7 @@ def draw_reads(exons, depth, length, random):
 
 
 def write_study(folder, genes, length=100, size=4, seed=0):
+    """`length` is that of all reads, or of each group's."""
     random, contigs = np.random.default_rng(seed), list(dict.fromkeys(g.contig for g in genes))
     transcripts = [
         (gene.name, gene.contig, gene.strand, gene.placed(*exons))
@@ -83,17 +84,17 @@ def write_study(folder, genes, length=100, size=4, seed=0):
     write_gtf(folder / "genes.gtf", exon_table(*transcripts))
     samples = [(f"{name}{n}", name, f"{name}{n}.bam") for name in "ab" for n in range(size)]
     for _, group, file in samples:
-        drawn = []
+        drawn, bases = [], int(np.broadcast_to(length, 2)["ab".index(group)])
         for gene in genes:
             for exons, abundance in gene.isoforms.items():
                 depth = gene.depth * abundance["ab".index(group)]
-                drawn.append(draw_reads(gene.placed(*exons), depth, length, random))
+                drawn.append(draw_reads(gene.placed(*exons), depth, bases, random))
                 drawn[-1]["contig"] = contigs.index(gene.contig)
         reads = np.concatenate(drawn)
         reads = reads[np.lexsort((reads["start"], reads["contig"]))]
         with pysam.BGZFile(str(folder / file), "wb0") as bam:
             bam.write(bam_records.header(dict.fromkeys(contigs, CONTIG)))
-            bam.write(bytes(bam_records.records(reads, length, random)))
+            bam.write(bytes(bam_records.records(reads, bases, random)))
     sheet = pd.DataFrame(samples, columns=["sample", "group", "bam"])
     sheet.to_csv(folder / "samples.tsv", sep="\t", index=False)
 
