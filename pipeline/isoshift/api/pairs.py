@@ -28,6 +28,7 @@ def classify(
     *,
     transcripts: Location | None = None,
     proteins: Location | None = None,
+    samples: Location | DataFrame | None = None,
     expression: Locations = None,
     out: Location,
     model: Location | None = None,
@@ -48,19 +49,19 @@ def classify(
     Args:
         transcripts: Assembled transcripts, on either strand.
         proteins: Proteins, in place of transcripts.
+        samples: Sheet of reads, with the columns sample, fastq_1 and, if paired, fastq_2.
         expression: RSEM, salmon or kallisto results, or a matrix with a column a sample.
         out: Folder for the results.
         model: A model from `pairs train`.  [default: the shipped one]
     """
     with warming(given := dict(locals()), *COMPARING_PAIRS):
         from isoshift.pairs.classification import plan_classifying, run_classifying
-        from isoshift.pairs.estimate import pairs_steps
         from isoshift_cluster.estimates import announce
         from isoshift_cluster.runs import owning
 
         plan = plan_classifying(**given)
         if dry_run:
-            return announce(pairs_steps(plan.source))
+            return announce(plan.steps())
         with owning(plan.folder.path, plan.folder.command):
             clusters = run_classifying(plan)
             report(out)

@@ -8,20 +8,26 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
+from isoshift.inputs.read_sheet import Libraries, read_libraries
+from isoshift.inputs.sample_sheet import SheetSource
 from isoshift.options import ComputeOptions
 from isoshift.pairs import results
 from isoshift.pairs.candidates import find_candidates
 from isoshift.pairs.collection import collect
-from isoshift.pairs.estimate import pairs_seconds
+from isoshift.pairs.estimate import pairs_steps
 from isoshift.pairs.features import META, pair_features
 from isoshift.pairs.genes import EVIDENCE, Groups, group_sequences, in_context
+from isoshift.pairs.mapping.mapped import Mapped, map_reads, mapping_steps
+from isoshift.pairs.mapping.minimap2 import find_mapper
 from isoshift.pairs.model import Model, load_model, model_path
 from isoshift.pairs.options import CallOptions, CompareOptions
 from isoshift.pairs.sources import Source, read_source
 from isoshift.results.folder import REPORT_FILE, ResultsFolder
 from isoshift.results.provenance import provenance
 from isoshift_cluster.digests import fingerprints
+from isoshift_cluster.estimates import StepEstimate
 from isoshift_cluster.storage import Location, Locations, locate
+from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
 
@@ -33,12 +39,18 @@ class Plan:
     """Checked inputs and options. Making one writes nothing and starts no cluster."""
 
     source: Source
+    libraries: Libraries | None
     model: Model
     folder: ResultsFolder
     comparing: CompareOptions
     calling: CallOptions
     computing: ComputeOptions
     record: dict[str, Any]
+
+    def steps(self) -> list[StepEstimate]:
+        bases = int(self.source.lengths.sum())
+        mapping = mapping_steps(self.libraries, bases) if self.libraries else []
+        return [*mapping, *pairs_steps(self.source)]
 
 
 def classified_folder(path: UPath) -> ResultsFolder:
@@ -51,23 +63,34 @@ def plan_classifying(
     expression: Locations,
     out: Location,
     model: Location | None,
+    samples: SheetSource | None = None,
     **given: Any,
 ) -> Plan:
     comparing, calling = CompareOptions.of(given), CallOptions.of(given)
     computing, folder = ComputeOptions.of(given), classified_folder(locate(out))
     folder.check()
     classifier = load_model(model_path(model))
+    if samples is not None and proteins is not None:
+        raise IsoshiftError("reads cannot be mapped to proteins; give --transcripts with --samples")
+    libraries = None if samples is None else read_libraries(samples)
+    if libraries:
+        find_mapper()
     source = read_source(transcripts, proteins, expression)
-    folder.check(source.fingerprints)
     inputs = source.fingerprints | fingerprints(model_path(model))
+    inputs |= libraries.fingerprints if libraries else {}
+    folder.check(inputs)
     record = provenance(COMMAND, inputs, comparing, calling, computing)
     record |= {"input_kind": source.kind, "expression_samples": source.expression.shape[1]}
-    return Plan(source, classifier, folder, comparing, calling, computing, record)
+    return Plan(source, libraries, classifier, folder, comparing, calling, computing, record)
 
 
-def run_classifying(plan: Plan) -> pd.DataFrame:
+def run_classifying(plan: Plan, mapped: Mapped | None = None) -> pd.DataFrame:
+    """`mapped` are the plan's reads, if the caller has mapped them already."""
     source, out, comparing = plan.source, plan.folder.path, plan.comparing
-    with plan.folder.working(plan.computing, pairs_seconds(source)) as steps:
+    seconds = sum(step.cpu_seconds for step in plan.steps())
+    with plan.folder.working(plan.computing, seconds) as steps:
+        if plan.libraries and not mapped:
+            mapped = map_reads(steps, plan.libraries, source.batches())
         collection = collect(steps, source.batches(), source.kind, comparing.min_orf)
         candidates = find_candidates(steps, collection, comparing.neighbours)
         features = pair_features(steps, collection, candidates, source.expression, plan.model)
