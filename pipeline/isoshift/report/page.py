@@ -1,6 +1,8 @@
 """One HTML file that holds its own data, styles and scripts."""
 
+import base64
 import json
+import zlib
 from importlib import resources
 from typing import Any
 
@@ -16,25 +18,41 @@ ASSETS = resources.files("isoshift.report") / "assets"
 
 
 def render(
-    name: str, scripts: list[str], record: dict[str, Any], data: dict[str, Any], **context: Any
+    name: str,
+    scripts: list[str],
+    record: dict[str, Any],
+    data: dict[str, Any],
+    packs: dict[str, str] | None = None,
+    **context: Any,
 ) -> str:
-    """Fill in the template `name`. Scripts find `data` in the variable of that name."""
+    """Fill in the template `name`. Scripts find `data` in the variable of that name.
+
+    `packs` come from `pack`, and `await unpack(name)` opens one. They end the page, in their
+    order, so that its first screen does not wait for them.
+    """
     templates = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset), autoescape=True, undefined=jinja2.StrictUndefined
     )
     templates.filters["number"] = "{:,}".format
-    text = json.dumps(
-        {**data, "colours": COLOURS}, separators=(",", ":"), allow_nan=False, default=_plain
-    )
     return templates.get_template(name).render(
         maker=MAKER,
         record=record,
         style=Markup(_asset("style.css")),
         # Without a "<", no name from a user's file can end the element that holds the data.
-        data=Markup(text.replace("<", "\\u003c")),
-        script=Markup("\n".join(map(_asset, ["charts.js", "table.js", *scripts]))),
+        data=Markup(_json({**data, "colours": COLOURS}).replace("<", "\\u003c")),
+        script=Markup("\n".join(map(_asset, ["page.js", "charts.js", "table.js", *scripts]))),
+        packs=packs or {},
         **context,
     )
+
+
+def pack(value: Any) -> str:
+    """Compressed JSON as text, which costs a page almost nothing until it is opened."""
+    return base64.b64encode(zlib.compress(_json(value).encode(), 4)).decode()
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False, default=_plain)
 
 
 def column(values: pd.Series, digits: int = 3) -> list[Any]:

@@ -1,24 +1,11 @@
-// Elements, scales and axes. Text only ever enters the page through textContent.
+// Shapes, scales and axes.
 const INK = "#22272e", GREY = "#6b7480", PALE = "#aab1ba", RULE = "#e6e9ed";
-const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
-const byId = (id) => document.getElementById(id);
-const range = (count) => Array.from({ length: count }, (_, index) => index);
 const largest = (values) => values.reduce((most, value) => Math.max(most, value ?? most), -Infinity);
 const smallest = (values) => values.reduce((least, value) => Math.min(least, value ?? least), Infinity);
 const colourOf = (group) => data.colours[group % data.colours.length];
 const shortened = (text, most) => (text.length > most ? text.slice(0, most - 1) + "…" : text);
 const scale = ([low, high], [from, to]) => (value) => from + ((value - low) / (high - low || 1)) * (to - from);
-
-function attach(parent, element, attributes, text) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  if (text !== undefined) element.textContent = text;
-  return parent.appendChild(element);
-}
-
-function html(parent, tag, attributes = {}, text) {
-  return attach(parent, document.createElement(tag), attributes, text);
-}
 
 function shape(parent, tag, attributes = {}, text) {
   return attach(parent, document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, text);
@@ -41,13 +28,6 @@ function box(svg, left, top, right, bottom, fill, tip) {
 
 function label(svg, x, y, text, anchor = "middle", more = {}) {
   return shape(svg, "text", { x, y, "text-anchor": anchor, dy: "0.35em", ...more }, text);
-}
-
-function formatted(value) {
-  if (typeof value !== "number") return value ?? "";
-  const size = Math.abs(value);
-  if (size >= 100 || Number.isInteger(value)) return WHOLE.format(value);
-  return size < 0.001 ? value.toExponential(1) : String(Number(value.toPrecision(3)));
 }
 
 // Groups differ in shape as well as in colour.
