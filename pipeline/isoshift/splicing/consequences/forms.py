@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import and_
 from typing import NamedTuple
 
 from isoshift.splicing.consequences.transcripts import Gene, Transcript, bits
@@ -44,6 +46,10 @@ class Form:
     def exons(self) -> list[Span]:
         bounds = [self.extent[0], *(site for own in self.introns for site in own), self.extent[1]]
         return list(zip(bounds[::2], bounds[1::2], strict=True))
+
+    def with_flanks(self, gene: Gene) -> int:
+        """Those of its transcripts that join it to the same flanking exons."""
+        return reduce(and_, map(gene.with_intron, self.introns), self.transcripts)
 
     def within(self, transcript: Transcript) -> Transcript:
         """The transcript with this form in place of whatever it has there."""
@@ -150,14 +156,17 @@ def _exon_run(span: Span, left: Span, right: Span, introns: Support, gene: Gene)
     for start, end in sorted(introns, key=introns.__getitem__, reverse=True):
         if span[0] < start and end < span[1] and all(end < a or b < start for a, b in inner):
             inner.append((start, end))
+    holders = reduce(and_, map(gene.with_intron, inner), gene.everything)
+    for start, end in (span[0] - 1, span[0]), (span[1], span[1] + 1):
+        holders &= gene.with_intron_over(start, end)
+    holders &= gene.with_exon_over(span[0], span[0] + 1) & gene.with_exon_over(span[1] - 1, span[1])
+    if inner and holders:
+        # The commonest form of each exon may add up to a run that no transcript has.
+        runs = (gene[bit].introns for bit in bits(holders))
+        inner = min(([(a, b) for a, b in own if span[0] < a < span[1]] for own in runs), key=len)
     inner.sort()
-    holders = gene.with_intron_over(span[0] - 1, span[0]) & gene.with_intron_over(
-        span[1], span[1] + 1
-    )
     for exon in Form(span, inner, 0).exons:
         holders &= gene.exons.get(exon, 0)
-    for intron in inner:
-        holders &= gene.with_intron(intron)
     return _spliced([left, *inner, right], holders)
 
 
@@ -232,7 +241,8 @@ def _as_listed(event: Outline, gene: Gene) -> Change:
         event = event._replace(rival=_strongest(excluded))
     change = change_of(event, gene)
     forms = (
-        replace(form, listed=own) for form, own in zip(change.forms, (one, other), strict=False)
+        replace(form, transcripts=form.with_flanks(gene), listed=own)
+        for form, own in zip(change.forms, (one, other), strict=False)
     )
     return replace(change, forms=tuple(forms))
 

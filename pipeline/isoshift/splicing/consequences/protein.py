@@ -25,7 +25,15 @@ def hosts_of(change: Change, gene: Gene) -> int:
     hosts = gene.coding
     for base in {own for form in change.forms for own in (form.extent[0], form.extent[1] - 1)}:
         hosts &= gene.with_exon_over(base, base + 1)
-    return hosts
+    return hosts & ~sum(bit for bit in bits(hosts) if _loses_a_codon(change, gene.codons[bit]))
+
+
+def _loses_a_codon(change: Change, codons: tuple[int, ...]) -> bool:
+    """Whether both forms splice out the start or the stop, which then says nothing of either."""
+    return any(
+        all(any(start <= base < end for start, end in form.introns) for form in change.forms)
+        for base in (codons[0], codons[-1])
+    )
 
 
 def place(change: Change, gene: Gene, hosts: int) -> tuple[Region, int]:
@@ -89,15 +97,12 @@ def stops_of(
     for form, other in zip(change.forms, change.forms[::-1], strict=True):
         if (read := _read(form, gene, template, bases)) is None:
             return None
-        own = [bit for bit in bits(form.transcripts & gene.coding) if gene[bit].is_complete]
+        own = [bit for bit in bits(form.with_flanks(gene) & gene.coding) if gene[bit].is_complete]
         stable_stops = [gene.codons[bit][-1] for bit in own if not bit & gene.decaying]
         swapped = (_read(other, gene, bit, bases) for bit in own if bit & hosts)
-        decays = not stable_stops and (
-            read.decays or any(each and not each.decays for each in swapped)
-        )
-        is_early = read.stop_codon_end() < usual_stop
-        decaying.append(decays)
-        early.append(decays or (is_early and all(stop < usual_stop for stop in stable_stops)))
+        is_cause = not stable_stops and any(each and not each.decays for each in swapped)
+        decaying.append(is_cause or (read.decays and not stable_stops))
+        early.append(is_cause or max([read.stop_codon_end(), *stable_stops]) < usual_stop)
     return which(early), which(decaying)
 
 
