@@ -126,7 +126,7 @@ def seconds_a_pair(proteins):
     a, b = np.arange(len(proteins), dtype=np.int32).reshape(-1, 2).T.copy()
     for _ in ("load the kernels", "time them"):
         started = time.process_time()
-        describe_pairs(sequences, a, b, np.empty((len(a), len(FEATURES)), np.float32))
+        describe_pairs(sequences, a, b, *np.empty((2, len(a), len(FEATURES)), np.float32))
     return (time.process_time() - started) / len(a)
 
 

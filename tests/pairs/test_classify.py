@@ -6,7 +6,7 @@ import pytest
 
 from isoshift import IsoshiftError, pairs
 from isoshift.inputs.fasta import read_fasta
-from isoshift.pairs.genes import join_genes
+from isoshift.pairs.joining.agglomeration import join_genes
 from isoshift.simulate.transcriptome import score_genes
 from isoshift_cluster.storage import locate
 from tests.pairs.made_up import reverse_complement, write_fasta
@@ -24,8 +24,8 @@ def test_isoforms_share_a_gene_and_paralogs_a_family(classify, make):
             "blank": "",
         }
     )
-    assert clusters.gene.str[5:].tolist() == ["1", "1", "2", "1", "3", "4"]
-    assert clusters.family.str[7:].tolist() == ["1", "1", "1", "1", "2", "3"]
+    assert pd.factorize(clusters.gene)[0].tolist() == [0, 0, 1, 0, 2, 3]
+    assert pd.factorize(clusters.family)[0].tolist() == [0, 0, 0, 0, 1, 2]
     assert clusters.status[["paralog", "alone", "blank"]].tolist() == [
         "paired",
         "unpaired",
@@ -168,7 +168,7 @@ def test_an_interrupted_run_goes_on(client, assembly, tmp_path, monkeypatch, cap
     expected = pairs.classify(transcripts=assembly.transcripts, out=tmp_path / "whole")
     settings = {"transcripts": assembly.transcripts, "out": tmp_path / "cut"}
     with monkeypatch.context() as patch:
-        patch.setattr("isoshift.pairs.results.write_genes", lambda *_: 1 / 0)
+        patch.setattr("isoshift.pairs.classification.write_genes", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             pairs.classify(**settings)
     assert not json.loads((tmp_path / "cut/provenance.json").read_text())["complete"]
@@ -181,8 +181,8 @@ def test_results_and_workspace_on_a_url(client, make, tmp_path):
     whole = make.protein(300)
     path = write_fasta(tmp_path / "in.faa", {"a": whole, "b": whole[:200]})
     out = locate(f"memory://{tmp_path.name}/out")
-    assert pairs.classify(proteins=path, out=out).gene.nunique() == 1
-    assert (out / "gene_trans_map.tsv").read_text() == "gene_1\ta\ngene_1\tb\n"
+    [gene] = pairs.classify(proteins=path, out=out).gene.unique()
+    assert (out / "gene_trans_map.tsv").read_text() == f"{gene}\ta\n{gene}\tb\n"
     assert not list(out.glob(".isoshift-work/*"))
 
 
@@ -218,7 +218,7 @@ def test_the_gene_map_of_proteins_names_their_transcripts(
     clusters, _ = classify(
         {header.format(t=t, n=n): orf for (t, n), orf in orfs.items()}, **options
     )
-    assert clusters.gene.tolist() == ["gene_1", "gene_2", "gene_2"]
+    assert pd.factorize(clusters.gene)[0].tolist() == [0, 1, 1]
     rows = pd.read_csv(tmp_path / "out/tx2gene.tsv", sep="\t").to_numpy().tolist()
-    assert rows == [[name, "gene_2"] for name in names]
+    assert rows == [[name, clusters.gene.iloc[1]] for name in names]
     assert (tmp_path / "out/gene_trans_map.tsv").read_text().split()[1::2] == names

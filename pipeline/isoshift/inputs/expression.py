@@ -17,16 +17,28 @@ log = logging.getLogger("isoshift")
 
 ID_COLUMNS = ("transcript_id", "target_id", "sequence_id", "transcript", "tx", "pbid", "id", "name")
 UNITS = ("tpm", "fpkm", "count_fl")
+COUNTS = ("numreads", "est_counts", "expected_count", "count_fl")
+_FILE_ENDING = r"(?i)((^|[._-])(quant|abundance|isoforms))?\.(sf|tsv|csv|txt|results)(\.\w+)?$"
 ANNOTATIONS = ("gene_id", "gene", "gene_name", "symbol", "description", "length")
 MOST_VALUES = 2**28
 
 
 def read_expression(paths: Sequence[UPath], ids: pd.Series, descriptions: pd.Series) -> np.ndarray:
-    """A row for each id and a column for each sample, with NaN for what a table lacks."""
+    return read_levels_and_counts(paths, ids, descriptions)[0]
+
+
+def read_levels_and_counts(
+    paths: Sequence[UPath], ids: pd.Series, descriptions: pd.Series
+) -> tuple[np.ndarray, pd.DataFrame | None]:
+    """Levels, and counts if every table has them.
+
+    Both have a row for each id and a column for each sample, with NaN for what a table lacks.
+    """
+    counts: dict[str, np.ndarray] = {}
     samples: list[np.ndarray] = []
     known_ids = rows = None
     for path in paths:
-        table_ids, values = _read(path)
+        table_ids, values, counted = _read(path)
         if (len(samples) + len(values)) * len(ids) > MOST_VALUES:
             raise IsoshiftError(
                 f"{path}: sequences times samples pass the limit of {MOST_VALUES:,}; "
@@ -36,7 +48,12 @@ def read_expression(paths: Sequence[UPath], ids: pd.Series, descriptions: pd.Ser
             known_ids, rows = table_ids, match_ids(ids, descriptions, table_ids)
             _account(path, ids, table_ids, rows)
         samples += [np.append(column, np.nan).astype(np.float32)[rows] for column in values]
-    return np.stack(samples, axis=1) if samples else np.empty((len(ids), 0), np.float32)
+        for name, column in counted.items():
+            name = f"{name}_{len(counts) + 1}" if name in counts else name
+            counts[name] = np.append(column, np.nan)[rows]
+    if not samples:
+        return np.empty((len(ids), 0), np.float32), None
+    return np.stack(samples, axis=1), pd.DataFrame(counts) if len(counts) == len(samples) else None
 
 
 def quantified_ids(path: UPath, ids: pd.Series, descriptions: pd.Series) -> pd.Series:
@@ -54,7 +71,8 @@ def _is_header(cells: list[str]) -> bool:
     return not any(re.fullmatch(LIKE_A_NUMBER, cell) or cell.lower() in MISSING for cell in samples)
 
 
-def _read(path: UPath) -> tuple[pd.Series, list[np.ndarray]]:
+def _read(path: UPath) -> tuple[pd.Series, list[np.ndarray], dict[str, np.ndarray]]:
+    """Ids, each sample's levels, and the counts of the samples that have them."""
     known = (*ID_COLUMNS, *ANNOTATIONS)
     table = read_table(path, known, is_header=_is_header, other_columns_are_numbers=True)
     id_column = next((name for name in ID_COLUMNS if name in table), table.columns[0])
@@ -78,7 +96,13 @@ def _read(path: UPath) -> tuple[pd.Series, list[np.ndarray]]:
                 f"{path}, line {table.index[wrong][0]}: {column[wrong][0]:g} in column {name!r} "
                 "is no expression level; give TPM or FPKM, not logarithms"
             )
-    return ids.reset_index(drop=True), values
+    counts = {}
+    if counted := [keys[name] for name in COUNTS if name in keys]:
+        sample = re.sub(_FILE_ENDING, "", path.name) or path.parent.name or path.name
+        counts[sample] = numbers(table[counted[0]], path)
+    elif not any(unit in keys for unit in UNITS) and not any((own % 1 > 0).any() for own in values):
+        counts = dict(zip(samples, values, strict=True))
+    return ids.reset_index(drop=True), values, counts
 
 
 def _account(path: UPath, ids: pd.Series, table_ids: pd.Series, rows: np.ndarray) -> None:

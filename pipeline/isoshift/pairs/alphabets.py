@@ -3,6 +3,8 @@
 import numpy as np
 from scoring_matrices import ScoringMatrix
 
+from isoshift.pairs.genetic_codes import REASSIGNED, STANDARD
+
 RESIDUES = "ARNDCQEGHILKMFPSTWYVX"
 UNKNOWN_RESIDUE = RESIDUES.index("X")
 STOP = len(RESIDUES)
@@ -12,7 +14,17 @@ UNKNOWN_BASE = BASES.index("N")
 # The standard code, with codons in the order AAA, AAC, AAG, AAT, ACA and so on.
 _CODE = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"
 UNKNOWN_CODON = len(_CODE)
-TRANSLATION = np.array([(RESIDUES + "*").index(letter) for letter in _CODE + "X"], np.uint8)
+_CODONS = [first + second + third for first in "ACGT" for second in "ACGT" for third in "ACGT"]
+START_CODON = _CODONS.index("ATG")
+
+
+def translation_of(code: int) -> np.ndarray:
+    """Each codon's residue, or STOP."""
+    letters = dict(zip(_CODONS, _CODE, strict=True)) | REASSIGNED[code]
+    return np.array([(RESIDUES + "*").index(own) for own in (*letters.values(), "X")], np.uint8)
+
+
+TRANSLATION = translation_of(STANDARD)
 
 BLOSUM62 = np.array(ScoringMatrix.from_name("BLOSUM62").shuffle(RESIDUES), np.int16)
 

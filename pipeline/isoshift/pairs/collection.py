@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from isoshift.inputs.fasta import Kind
 from isoshift.pairs.alphabets import BASE_NUMBERS, RESIDUE_NUMBERS, encode
-from isoshift.pairs.orfs import find_orfs
+from isoshift.pairs.options import CompareOptions
+from isoshift.pairs.orfs import Reading, find_orfs
 from isoshift.pairs.sequences import Sequences, from_arrow, offsets_of, to_arrow
 from isoshift_cluster.steps import Steps
 from isoshift_cluster.workspace import Part
@@ -22,6 +23,7 @@ ORDER = [
     ("protein", "ascending"),
     ("transcript", "ascending"),
 ]
+FRAME_COLUMNS = ("base_counts", "orf_starts", "is_reverse", "coding_scores", "second_codons")
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,27 @@ class Collection:
     """For each of them, the first input record."""
     orfs: pd.DataFrame
     """Each input record's reading frame."""
+    coding_scores: np.ndarray
+    """For each distinct sequence, the log odds that its ORF is a gene's."""
+    second_codons: np.ndarray
+    """The length of a second ORF that looks like a gene's, or 0."""
+    reading: Reading
 
 
-def collect(steps: Steps, batches: Iterable[list[bytes]], kind: Kind, min_orf: int) -> Collection:
+def collect(
+    steps: Steps, batches: Iterable[list[bytes]], kind: Kind, comparing: CompareOptions
+) -> Collection:
     if kind == "proteins":
         parts: Iterable[Part] = map(_proteins, batches)
+        reading = Reading()
     else:
-        keys = [steps.keep("bases", _flat(batch, BASE_NUMBERS)) for batch in batches]
+        keys, bases = [], 1
+        for batch in batches:
+            keys.append(steps.keep("bases", _flat(batch, BASE_NUMBERS)))
+            bases += sum(map(len, batch))
         distinct = list(dict.fromkeys(keys))
-        translated = dict(zip(distinct, find_orfs(steps, distinct, min_orf), strict=True))
+        found, reading = find_orfs(steps, distinct, bases, comparing)
+        translated = dict(zip(distinct, found, strict=True))
         parts = (steps.workspace.load(translated[key]) for key in keys)
     records = pa.concat_tables(map(_table, parts)).combine_chunks()
     order = pc.sort_indices(records, ORDER).to_numpy().astype(np.int64)
@@ -63,7 +77,8 @@ def collect(steps: Steps, batches: Iterable[list[bytes]], kind: Kind, min_orf: i
         records["orf_starts"].to_numpy(),
     )
     key = steps.keep("sequences", sequences._asdict())
-    return Collection(sequences, key, numbers, order[is_new], orfs)
+    scores, seconds = (records[name].to_numpy() for name in ("coding_scores", "second_codons"))
+    return Collection(sequences, key, numbers, order[is_new], orfs, scores, seconds, reading)
 
 
 def _flat(batch: list[bytes], numbers: bytes) -> Part:
@@ -83,6 +98,8 @@ def _proteins(batch: list[bytes]) -> Part:
         "base_counts": np.zeros(len(batch), np.int64),
         "orf_starts": np.zeros(len(batch), np.int64),
         "is_reverse": np.zeros(len(batch), bool),
+        "coding_scores": np.zeros(len(batch), np.float32),
+        "second_codons": np.zeros(len(batch), np.int32),
     }
 
 
@@ -92,7 +109,7 @@ def _table(part: Part) -> pa.Table:
             "protein": to_arrow(part["residues"], part["residue_offsets"]),
             "transcript": to_arrow(part["packed"], part["packed_offsets"]),
             "protein_length": np.diff(part["residue_offsets"]),
-            **{name: part[name] for name in ("base_counts", "orf_starts", "is_reverse")},
+            **{name: part[name] for name in FRAME_COLUMNS},
         }
     )
 

@@ -17,7 +17,9 @@ from isoshift_schemas.pairs_tables import EXPRESSION_FEATURES, FEATURES
 PAIRS_A_PARTITION = 8000
 MOST_PARTITIONS = 300
 LEAST_SAMPLES = 3
-META = pd.DataFrame(columns=list(FEATURES), dtype=np.float32).assign(
+OVERLAP_COLUMNS = ("aligned", "changes", "in_orf_a", "in_orf_b", "in_both_orfs")
+"""The bases that two transcripts align in, and how many of them differ or lie in the ORFs."""
+META = pd.DataFrame(columns=[*FEATURES, *OVERLAP_COLUMNS], dtype=np.float32).assign(
     a=np.int32(0), b=np.int32(0), number=0, log_odds=np.float32(0)
 )
 """The features, two sequence numbers, the pair's number, and the log odds of two genes."""
@@ -38,7 +40,7 @@ def pair_features(
         steps.keep("pairs", {"a": pairs[rows, 0], "b": pairs[rows, 1], "number": rows})
         for rows in np.array_split(np.arange(len(pairs)), count)
     ]
-    levels = steps.keep("expression", _summarise(expression[collection.first_records]))
+    levels = steps.keep("expression", summarise_expression(expression[collection.first_records]))
     describe = partial(_describe, steps.workspace, collection.key, levels)
     # A model may be large, so its arrays reach the workers as the sequences do.
     parts = (replace(model, arrays={}), steps.keep("model", model.arrays)) if model else None
@@ -58,7 +60,7 @@ def _read(workspace: Workspace, key: str) -> pd.DataFrame:
     return pd.DataFrame(workspace.load(key))
 
 
-def _summarise(expression: np.ndarray) -> Part:
+def summarise_expression(expression: np.ndarray) -> Part:
     """Mean levels, and profiles whose dot product is a correlation."""
     with warnings.catch_warnings(action="ignore"):
         logs = np.log2(1 + expression.astype(float))
@@ -76,14 +78,17 @@ def _describe(
 
     a, b = (pairs[side].to_numpy(copy=True) for side in "ab")
     features = np.full((len(a), len(FEATURES)), np.nan, np.float32)
-    describe_pairs(Sequences(**loaded(workspace, sequences_key)), a, b, features)
+    overlaps = np.zeros((len(a), len(OVERLAP_COLUMNS)), np.float32)
+    describe_pairs(Sequences(**loaded(workspace, sequences_key)), a, b, features, overlaps)
     levels = loaded(workspace, levels_key)
     means, profiles = levels["means"], levels["profiles"]
     eld, correlation = features[:, -len(EXPRESSION_FEATURES) :].T
     eld[:] = np.log2(1 + abs(means[a] - means[b]))
     if profiles.shape[1]:
         correlation[:] = np.einsum("ij,ij->i", profiles[a], profiles[b])
-    return pd.DataFrame(features, columns=list(FEATURES)).join(pairs)
+    return pd.DataFrame(
+        np.hstack([features, overlaps]), columns=[*FEATURES, *OVERLAP_COLUMNS]
+    ).join(pairs)
 
 
 def _score(

@@ -14,7 +14,7 @@ from isoshift.pairs.collection import collect
 from isoshift.pairs.damage import damaged_copy
 from isoshift.pairs.estimate import pairs_seconds
 from isoshift.pairs.features import META, pair_features
-from isoshift.pairs.genes import HOMOLOG_SCORE
+from isoshift.pairs.joining.evidence import HOMOLOG_SCORE
 from isoshift.pairs.options import CompareOptions, LabelOptions
 from isoshift.pairs.reference import Reference, read_reference
 from isoshift.pairs.sources import Source, read_source
@@ -101,7 +101,7 @@ def known_pairs(
     comparing: CompareOptions,
 ) -> pd.DataFrame:
     """The pairs that `classify` would compare, given each sequence's `sequence_id` and `gene`."""
-    collection = collect(steps, [sequences], kind, comparing.min_orf)
+    collection = collect(steps, [sequences], kind, comparing)
     candidates = find_candidates(steps, collection, comparing.neighbours)
     # A sequence that two genes share letter for letter has no one label.
     is_clear = labels.gene.groupby(collection.numbers).nunique().to_numpy() == 1
@@ -118,9 +118,9 @@ def known_pairs(
 def _best_hits(
     steps: Steps, source: Source, known: Reference, comparing: CompareOptions, least: float
 ) -> pd.DataFrame:
-    own = collect(steps, source.batches(), source.kind, comparing.min_orf)
+    own = collect(steps, source.batches(), source.kind, comparing)
     proteins = [decode(own.sequences.protein(number)) for number in range(own.sequences.size)]
-    both = collect(steps, [proteins, known.proteins], "proteins", comparing.min_orf)
+    both = collect(steps, [proteins, known.proteins], "proteins", comparing)
     queries, targets = both.numbers[: len(proteins)], both.numbers[len(proteins) :]
     candidates = find_candidates(steps, both, comparing.neighbours)
     identical = np.intersect1d(queries, targets).astype(np.int32)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from isoshift.options import Options, option
+from isoshift.pairs.genetic_codes import REASSIGNED, STANDARD
+from isoshift_schemas.errors import IsoshiftError
 
 LEARNERS = ("lightgbm", "xgboost", "random-forest", "svm", "isosvm")
 
@@ -16,12 +18,29 @@ class CompareOptions(Options):
     duplicate_identity: float = option(
         0.99, "Identity over both whole proteins that makes a near-duplicate.", least=0.9, most=1
     )
+    genetic_code: int = option(
+        STANDARD, "NCBI's number of the genetic code, such as 6 for ciliates.", metavar="N"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.genetic_code not in REASSIGNED:
+            known = ", ".join(map(str, REASSIGNED))
+            raise IsoshiftError(
+                f"--genetic-code {self.genetic_code} is unknown; choose from {known}"
+            )
 
 
 @dataclass(frozen=True)
 class CallOptions(Options):
     confidence: float = option(
         0.8, "Probability that a call needs; under it a pair is uncertain.", least=0.5, most=1
+    )
+    allele_divergence: float | None = option(
+        None,
+        "Share of bases in which two alleles differ; 0 joins none.  [default: learn it]",
+        least=0,
+        most=0.1,
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from isoshift.inputs.expression import quantified_ids, read_expression
+from isoshift.inputs.expression import quantified_ids, read_levels_and_counts
 from isoshift.inputs.fasta import Kind, read_batches
 from isoshift.inputs.sequence_ids import transcript_ids
 from isoshift_cluster.digests import fingerprints
@@ -27,6 +27,8 @@ class Source:
     lengths: np.ndarray
     expression: np.ndarray
     """A row for each sequence and a column for each sample."""
+    counts: pd.DataFrame | None
+    """The same for fragments, if the tables give them."""
     fingerprints: dict[str, str]
 
     def batches(self) -> Iterator[list[bytes]]:
@@ -55,12 +57,11 @@ def read_source(
     records = pd.concat(batches, ignore_index=True)
     if not records.length.any():
         raise IsoshiftError(f"{path}: every record is empty; put each sequence under its header")
-    levels = read_expression(tables, records.id, records.description)
+    levels, counts = read_levels_and_counts(tables, records.id, records.description)
     names = records.id
     if kind == "proteins":
         names = transcript_ids(records.id, records.description)
         if tables:
             names = quantified_ids(tables[0], records.id, records.description).fillna(names)
-    return Source(
-        path, kind, records.id, names.astype("string"), records.length.to_numpy(), levels, inputs
-    )
+    lengths = records.length.to_numpy()
+    return Source(path, kind, records.id, names.astype("string"), lengths, levels, counts, inputs)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from isoshift.inputs.linkage import components
 from isoshift.options import ComputeOptions
-from isoshift.pairs.genes import HOMOLOG_SCORE
+from isoshift.pairs.joining.evidence import HOMOLOG_SCORE
 from isoshift.pairs.learners import fit_function
 from isoshift.pairs.learners.examples import Examples
 from isoshift.pairs.model import Model, probability

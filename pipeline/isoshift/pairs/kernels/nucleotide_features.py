@@ -60,20 +60,66 @@ def _total(runs: np.ndarray) -> int:
 
 
 @kernel()
-def describe_transcripts(
-    a: np.ndarray, words: np.ndarray, orf_start: int, orf_end: int, b: np.ndarray, out: np.ndarray
-) -> None:
-    """Fill `out` in the order of TRANSCRIPT_FEATURES."""
+def match_strands(
+    a: np.ndarray, words: np.ndarray, b: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The runs that `a` shares with a strand of `b`, that strand, and whether it is the other."""
     word, shortest = np.int64(WORD), np.int64(SHORTEST_RUN)
     runs = shared_runs(a, words, b, word, shortest)
-    opposite = False
     if 2 * _total(runs) < min(len(a), len(b)):
         reverse = np.empty(len(b), np.uint8)
         for j in range(len(b)):
             reverse[j] = 3 - b[len(b) - 1 - j]
         reverse_runs = shared_runs(a, words, reverse, word, shortest)
         if _total(reverse_runs) > _total(runs) + 2 * SHORTEST_RUN:
-            runs, opposite = reverse_runs, True
+            return reverse_runs, reverse, True
+    return runs, b, False
+
+
+@kernel()
+def describe_overlap(
+    runs: np.ndarray,
+    a: np.ndarray,
+    orf_a: tuple[int, int],
+    b: np.ndarray,
+    orf_b: tuple[int, int],
+    out: np.ndarray,
+) -> None:
+    """Fill `out` in the order of OVERLAP_COLUMNS, base by base between runs on one diagonal."""
+    out[:] = 0
+    for n in range(len(runs)):
+        i, j, length = runs[n, 0], runs[n, 1], runs[n, 2]
+        if n + 1 < len(runs):
+            gap_a, gap_b = runs[n + 1, 0] - i - length, runs[n + 1, 1] - j - length
+            if gap_a == gap_b:
+                changes = 0
+                for step in range(length, length + gap_a):
+                    changes += a[i + step] != b[j + step]
+                # With more, these are two unrelated exons of one length.
+                if changes <= 3 + gap_a // 3:
+                    length += gap_a
+                    out[1] += changes
+            elif max(gap_a, gap_b) <= POINT_GAP:
+                out[1] += 1 + min(gap_a, gap_b) // SHORTEST_RUN
+        first_a, last_a = max(0, orf_a[0] - i), min(length, orf_a[1] - i)
+        first_b, last_b = max(0, orf_b[0] - j), min(length, orf_b[1] - j)
+        out[0] += length
+        out[2] += max(0, last_a - first_a)
+        out[3] += max(0, last_b - first_b)
+        out[4] += max(0, min(last_a, last_b) - max(first_a, first_b))
+
+
+@kernel()
+def describe_transcripts(
+    runs: np.ndarray,
+    opposite: bool,
+    a: np.ndarray,
+    orf: tuple[int, int],
+    b: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Fill `out` in the order of TRANSCRIPT_FEATURES."""
+    orf_start, orf_end = orf
     shared = _total(runs)
     longest = changes = untranslated = untranslated_changes = 0
     for n in range(len(runs)):

@@ -3,7 +3,13 @@
 import numpy as np
 
 from isoshift.pairs.kernels import alignment, nucleotide_features
-from isoshift.pairs.kernels.nucleotide_features import describe_codons, describe_transcripts, unpack
+from isoshift.pairs.kernels.nucleotide_features import (
+    describe_codons,
+    describe_overlap,
+    describe_transcripts,
+    match_strands,
+    unpack,
+)
 from isoshift.pairs.kernels.protein_features import columns_of, describe_proteins
 from isoshift.pairs.kernels.runs import index_words
 from isoshift.pairs.sequences import Sequences
@@ -23,9 +29,13 @@ def _record(sequences: Sequences, n: int) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel()
 def describe_pairs(
-    sequences: Sequences, first: np.ndarray, second: np.ndarray, out: np.ndarray
+    sequences: Sequences,
+    first: np.ndarray,
+    second: np.ndarray,
+    out: np.ndarray,
+    overlaps: np.ndarray,
 ) -> None:
-    """Fill a row of `out` for each pair; what a pair cannot have is left as it is."""
+    """Fill each pair's row of `out` and `overlaps`; what it cannot have is left as it is."""
     cells = alignment.scratch_cells()
     pair = 0
     while pair < len(first):
@@ -47,6 +57,11 @@ def describe_pairs(
                     coding_b = bases_b[sequences.orf_starts[second[pair]] :]
                     describe_codons(a, bases_a[start:], b, coding_b, partners, row[CODONS_AT:])
             if has_bases:
-                end = start + 3 * len(a)
-                describe_transcripts(bases_a, base_words, start, end, bases_b, row[TRANSCRIPTS_AT:])
+                runs, strand, opposite = match_strands(bases_a, base_words, bases_b)
+                start_b = sequences.orf_starts[second[pair]]
+                if opposite:
+                    start_b = len(strand) - start_b - 3 * len(b)
+                orf_a, orf_b = (start, start + 3 * len(a)), (start_b, start_b + 3 * len(b))
+                describe_transcripts(runs, opposite, bases_a, orf_a, strand, row[TRANSCRIPTS_AT:])
+                describe_overlap(runs, bases_a, orf_a, strand, orf_b, overlaps[pair])
             pair += 1

@@ -1,0 +1,77 @@
+"""Links between sequences, and the rules by which they merge groups."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from isoshift.inputs.linkage import components
+from isoshift_schemas.pairs_tables import JOINED_BY
+
+KINDS = tuple(JOINED_BY)
+JOINING_MARGIN = 1.4
+"""Fusing two genes does more harm than splitting one, so a join needs odds of 4 to 1."""
+
+
+def make_links(
+    kind: str,
+    a: np.ndarray | pd.Series,
+    b: np.ndarray | pd.Series,
+    log_odds: np.ndarray | pd.Series | float,
+    in_orf_a: np.ndarray | pd.Series | bool = True,
+    in_orf_b: np.ndarray | pd.Series | bool = True,
+) -> pd.DataFrame:
+    """`log_odds` are for one gene. `in_orf_a` says if the link holds on to the ORF of `a`."""
+    columns = {
+        "a": np.asarray(a, np.int32),
+        "b": np.asarray(b, np.int32),
+        "log_odds": np.asarray(log_odds, np.float32),
+        "in_orf_a": np.asarray(in_orf_a, bool),
+        "in_orf_b": np.asarray(in_orf_b, bool),
+        "kind": np.int8(KINDS.index(kind)),
+    }
+    return pd.DataFrame({name: np.broadcast_to(own, len(a)) for name, own in columns.items()})
+
+
+def pair_codes(a: np.ndarray | pd.Series, b: np.ndarray | pd.Series) -> np.ndarray:
+    """One number for two, in either order."""
+    a, b = np.asarray(a, np.int64), np.asarray(b, np.int64)
+    return np.minimum(a, b) << 32 | np.maximum(a, b)
+
+
+def merge_linked(
+    groups: np.ndarray, links: pd.DataFrame, is_coding: np.ndarray, paralogs: pd.DataFrame
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """Merge groups along the likeliest links first. Returns them, and the links that did it.
+
+    Two groups stay apart if a pair of `paralogs` lies between them. And since a gene has one
+    coding region, two groups that each have one merge only along a link between those regions:
+    neighbours overlap in their UTRs, and read-through runs from one UTR into the next.
+    """
+    links = links[(links.log_odds > JOINING_MARGIN) & (groups[links.a] != groups[links.b])]
+    is_outside = (is_coding[links.a] & ~links.in_orf_a) | (is_coding[links.b] & ~links.in_orf_b)
+    links = links.assign(is_outside=is_outside, first=groups[links.a], second=groups[links.b])
+    links = links.sort_values(["is_outside", "log_odds"], ascending=[True, False], kind="stable")
+    linked = components(len(groups), links["first"], links.second)
+    a, b = groups[paralogs.a], groups[paralogs.b]
+    rivals: dict[int, set[int]] = defaultdict(set)
+    for code in np.unique(pair_codes(a, b)[(linked[a] == linked[b]) & (a != b)]).tolist():
+        one, other = divmod(code, 2**32)
+        rivals[one].add(other)
+        rivals[other].add(one)
+    codes = np.bincount(groups, is_coding, len(groups)) > 0
+    leaders, members, used = np.arange(len(groups)), {}, []
+    rows = links[["first", "second", "is_outside"]].itertuples(index=False)
+    for row, (first, second, outside) in enumerate(rows):
+        ends = leaders[first], leaders[second]
+        small, large = sorted(ends, key=lambda leader: len(members.get(leader, ())))
+        if small == large or (outside and codes[small] and codes[large]):
+            continue
+        moving = members.get(small, [small])
+        if any(leaders[rival] == large for own in moving for rival in rivals.get(own, ())):
+            continue
+        members.setdefault(large, [large]).extend(members.pop(small, moving))
+        leaders[moving] = large
+        codes[large] |= codes[small]
+        used.append(row)
+    return leaders[groups], links.iloc[used].drop(columns=["is_outside", "first", "second"])
