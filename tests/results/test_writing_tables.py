@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from upath import UPath
 
+from isoshift import IsoshiftError
 from isoshift.results import tables
 from isoshift_schemas.tables import Column, Table
 
@@ -51,3 +52,10 @@ def test_awkward_cells_read_back_across_blocks(tmp_path, monkeypatch, count):
     frame = tables.conform(pd.DataFrame(rows, columns=[own.name for own in TABLE.columns]), TABLE)
     pd.testing.assert_frame_equal(written(pd.concat([frame[:2], frame[2:]]), tmp_path), frame)
     assert "\n=" not in (tmp_path / "t.tsv").read_text()
+
+
+@pytest.mark.parametrize("row", [b"a\t1", b"a\tone\t0.5\tTrue", b"\xff\t1\t0.5\tTrue"])
+def test_a_damaged_table_gets_one_line(tmp_path, row):
+    (tmp_path / "t.tsv").write_bytes(b"text\tinteger\treal\tboolean\n" + row)
+    with pytest.raises(IsoshiftError, match=r"t\.tsv: is damaged"):
+        tables.read_output(TABLE, UPath(tmp_path))

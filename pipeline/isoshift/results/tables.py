@@ -1,13 +1,15 @@
 """Writing and reading back the declared tables."""
 
+import csv
 import json
 import re
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 from upath import UPath
 
 from isoshift_cluster.storage import commit, committing
@@ -15,6 +17,12 @@ from isoshift_schemas.errors import IsoshiftError
 from isoshift_schemas.tables import Table
 
 DTYPES = {"text": "string", "integer": "Int64", "real": "float64", "boolean": "boolean"}
+ARROW_TYPES = {
+    "text": pa.string(),
+    "integer": pa.int64(),
+    "real": pa.float64(),
+    "boolean": pa.bool_(),
+}
 DIGITS, ROWS_A_BLOCK = 6, 100_000
 
 # A spreadsheet runs a cell that starts like this as a formula. A lone sign is a strand.
@@ -83,13 +91,38 @@ def read_output(table: Table, folder: UPath) -> pd.DataFrame:
     with path.open("rb") as file:
         if table.file_name.endswith(".parquet"):
             return pd.read_parquet(file)
-        frame = pd.read_csv(file, sep="\t", dtype="string", keep_default_na=False, na_values=[""])
-    for name, column in table.match(list(frame.columns)).items():
-        if column.kind == "text":
-            frame[name] = frame[name].str.replace("^'" + FORMULA[1:], r"\1", regex=True)
-        elif column.kind == "boolean":
-            frame[name] = frame[name].str.lower() == "true"
-    return conform(frame, table)
+        try:
+            return conform(_parsed(file, table), table)
+        except (ValueError, csv.Error) as error:
+            problem = str(error)[:100]
+            raise IsoshiftError(
+                f"{path}: is damaged ({problem}); make the results again"
+            ) from error
+
+
+def _parsed(file: IO[bytes], table: Table) -> pd.DataFrame:
+    header = next(csv.reader((line.decode("utf-8-sig") for line in file), delimiter="\t"), [])
+    types = {name: ARROW_TYPES[own.kind] for name, own in table.match(header).items()}
+    file.seek(0)
+    cells = pyarrow.csv.read_csv(
+        file,
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=2**24),
+        pyarrow.csv.ParseOptions(delimiter="\t", newlines_in_values=True),
+        pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+    )
+    columns = {
+        name: _unguarded(cells[name]) if own == pa.string() else cells[name]
+        for name, own in types.items()
+    }
+    nullable = {ARROW_TYPES[kind]: DTYPES[kind] for kind in ("text", "integer", "boolean")}
+    dtypes = {own: pd.api.types.pandas_dtype(name) for own, name in nullable.items()}
+    return pa.table(columns).to_pandas(types_mapper=dtypes.get)
+
+
+def _unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pc.any(pc.starts_with(cells, "'")).as_py():
+        return cells
+    return pc.replace_substring_regex(cells, "^'" + FORMULA[1:], r"\1")
 
 
 def file_stem(text: str) -> str:
