@@ -22,7 +22,10 @@ def add_paralogs(
     share: float,
     rng: np.random.Generator,
 ) -> tuple[pd.DataFrame, ...]:
-    """Copies of unchanged genes. Each differs between the groups in expression alone."""
+    """Copies of unchanged genes, each with isoform shares of its own.
+
+    A copy differs between the groups in expression alone.
+    """
     in_b = molecules.columns.str.startswith("B")
     unchanged = genes.index[~genes.changed & (genes.isoforms > 0) & (genes.expression_change == 1)]
     tables = [(transcripts, genes, molecules)]
@@ -31,6 +34,8 @@ def add_paralogs(
         divergence = rng.uniform(*PARALOG_DIVERGENCE)
         fold = rng.uniform(*PARALOG_FOLD) ** rng.choice([-1.0, 1.0])
         levels = molecules.loc[own.index] * rng.lognormal(0, 0.7) * fold ** (in_b - 0.5)
+        is_expressed = levels.any(axis=1)
+        levels[is_expressed] = rng.permutation(levels[is_expressed].to_numpy())
         levels *= rng.lognormal(0, truth.MEDIAN_EXPRESSION_CV, len(in_b))
         row = genes.loc[[gene]].assign(expression_change=fold, divergence=divergence)
         own = own.assign(gene_id=copy, bases=diverged(own, divergence, rng))

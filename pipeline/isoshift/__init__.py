@@ -9,6 +9,8 @@ import isoshift.report
 import isoshift.simulate  # noqa: F401
 from isoshift.api.comparing import compare, enrich, sweep
 from isoshift.api.counting import count, import_, windows
+from isoshift.api.denovo import denovo
+from isoshift.api.exporting import export
 from isoshift.api.results import gene_figure, plot, read_results, report, status
 from isoshift.api.simulation import demo, simulate
 from isoshift.api.usage import run, test
@@ -24,6 +26,6 @@ else:
 
     vars(pairs).update({name: getattr(pairs_functions, name) for name in pairs_functions.__all__})
 
-__all__ = ["IsoshiftError", "__version__", "compare", "count", "demo", "enrich", "gene_figure"]
-__all__ += ["import_", "pairs", "plot", "read_results", "report", "run", "simulate", "status"]
-__all__ += ["sweep", "test", "windows"]
+__all__ = ["IsoshiftError", "__version__", "compare", "count", "demo", "denovo", "enrich", "export"]
+__all__ += ["gene_figure", "import_", "pairs", "plot", "read_results", "report", "run", "simulate"]
+__all__ += ["status", "sweep", "test", "windows"]

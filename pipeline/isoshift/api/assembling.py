@@ -30,6 +30,7 @@ def assemble(
     min_orf: int = CompareOptions.min_orf,
     neighbours: int = CompareOptions.neighbours,
     duplicate_identity: float = CompareOptions.duplicate_identity,
+    genetic_code: int = CompareOptions.genetic_code,
     confidence: float = CallOptions.confidence,
     workers: int | None = ComputeOptions.workers,
     cluster: str | None = ComputeOptions.cluster,

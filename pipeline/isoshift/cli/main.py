@@ -10,7 +10,17 @@ from typing import Any, NoReturn
 
 import click
 
-from isoshift.api import assembling, comparing, counting, pairs, results, simulation, usage
+from isoshift.api import (
+    assembling,
+    comparing,
+    counting,
+    denovo,
+    exporting,
+    pairs,
+    results,
+    simulation,
+    usage,
+)
 from isoshift.cli.commands import FunctionCommand
 from isoshift.cli.status import status
 from isoshift_cluster.credentials import without_credentials
@@ -33,12 +43,14 @@ PAIRS_COMMANDS = [
 COMMANDS = [
     FunctionCommand(simulation.demo, show=lambda demo: demo.narrate()),
     FunctionCommand(usage.run),
+    FunctionCommand(denovo.denovo),
     FunctionCommand(counting.windows, needs=["out"], out="BED"),
     FunctionCommand(counting.count, call=counting.count_cube, out="CUBE"),
     FunctionCommand(counting.import_, "tables", call=counting.import_cube, out="CUBE"),
     FunctionCommand(usage.test, "cube"),
     FunctionCommand(results.report, "results"),
     FunctionCommand(results.plot, "results", "gene", show=str, out="FILE"),
+    FunctionCommand(exporting.export, "results", show=str),
     FunctionCommand(comparing.compare, "sources", transcripts="FILE"),
     FunctionCommand(comparing.enrich, "sources"),
     FunctionCommand(comparing.sweep, show=_sweep_text),

@@ -43,12 +43,13 @@ def _rnaspades(lanes: Sequence[Sequence[Path]], cores: int, gibibytes: int) -> l
 
 
 def _trinity(lanes: Sequence[Sequence[Path]], cores: int, gibibytes: int) -> list[Any]:
-    """Its manual has single reads given with the first mates, if a study has both kinds."""
     words = ["--seqType", "fq", "--CPU", cores, "--max_memory", f"{gibibytes}G"]
-    words += ["--output", "trinity", "--full_cleanup"]
-    lanes = sorted(lanes, key=len, reverse=True)
-    firsts, seconds = (",".join(str(own[at]) for own in lanes if own[at:]) for at in (0, 1))
-    return words + (["--left", firsts, "--right", seconds] if seconds else ["--single", firsts])
+    # Its check for a newer version would use the network.
+    words += ["--output", "trinity", "--full_cleanup", "--no_version_check"]
+    flags = ["--left", "--right"] if len(lanes[0]) == 2 else ["--single"]
+    for flag, files in zip(flags, zip(*lanes, strict=True), strict=True):
+        words += [flag, ",".join(map(str, files))]
+    return words
 
 
 # Each one's program, its folder, its arguments and the file that it makes.
@@ -79,6 +80,15 @@ class Assembly:
         with self.folder.writing(record):
             return self._assemble([self._trim(*lane) for lane in self._lanes().items()])
 
+    def finished(self) -> Path | None:
+        """The transcripts, if these reads have been assembled already."""
+        folder = Path(self.folder.path.path) / ASSEMBLERS[self.options.assembler][1]
+        return folder / TRANSCRIPTS if self._key in Workspace(locate(folder)).finished() else None
+
+    @property
+    def _key(self) -> str:
+        return f".{digest(list(self._lanes()), list(self.libraries.fingerprints.values()))}"
+
     @property
     def _cores(self) -> int:
         return self.computing.workers or granted_cores()
@@ -100,9 +110,8 @@ class Assembly:
             work(folder)
             return {}
 
-        made_from = digest(list(self._lanes()), list(self.libraries.fingerprints.values()))
         # Each program takes all of this machine's cores, so no cluster runs it.
-        Steps(None, Workspace(locate(folder))).run(name, afresh, {f".{made_from}": None})
+        Steps(None, Workspace(locate(folder))).run(name, afresh, {self._key: None})
         return folder
 
     def _trim(self, name: str, files: Lane) -> list[Path]:
@@ -148,6 +157,11 @@ def plan_assembly(libraries: Libraries, out: UPath, given: dict[str, Any]) -> As
     # Trinity puts paths into shell commands as they are.
     if name == "trinity" and (found := re.search(r"[^\w/.+@=:-]", folder.path.path)):
         raise IsoshiftError(f"{out}: Trinity cannot have {found[0]!r} in a path; change --out")
+    kinds = {len(lane) for lanes in libraries.lanes.values() for lane in lanes}
+    if name == "trinity" and len(kinds) > 1:
+        raise IsoshiftError(
+            "Trinity cannot take single and paired reads together; use --assembler rnaspades"
+        )
     folder.check()
     programs = find_programs("fastp", program, "minimap2")
     return Assembly(libraries, folder, programs, options, ComputeOptions.of(given))

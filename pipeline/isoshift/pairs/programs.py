@@ -1,6 +1,7 @@
 """The installed programs that assemble and map reads."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -19,6 +20,7 @@ PROGRAMS = {
     "minimap2": ("minimap2", "minimap2", ["minimap2"]),
 }
 LOG_FILE = "isoshift.log"
+_ERROR = re.compile(r"(?i)\W*error\b")
 
 
 def find_programs(*programs: str) -> dict[str, str]:
@@ -59,6 +61,6 @@ def run_program(program: str, arguments: Sequence[Any], folder: Path, kept: bool
         )
     if process.returncode:
         lines = log.read_text(errors="replace").strip().splitlines() or ["no message"]
-        reason = next((line for line in lines if "error" in line.lower().split()[:3]), lines[-1])
+        reason = next(filter(_ERROR.match, lines), lines[-1])
         remedy = f"see {log}" if kept else "check it and the room in TMPDIR, and run again"
         raise IsoshiftError(f"{Path(program).name} failed ({reason.strip()[:200]}); {remedy}")

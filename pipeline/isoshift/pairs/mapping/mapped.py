@@ -46,6 +46,8 @@ class Mapped:
     """(contig, sample). Each mapped fragment counts once, shared out among its best contigs."""
     effective_lengths: np.ndarray
     """(contig, sample)"""
+    orientations: np.ndarray
+    """(contig, sample): fragments whose first mate runs as the contig does, less the others."""
     fragment_lengths: np.ndarray
     """(sample, length): the pairs that lie on one contig."""
     classes: Classes
@@ -101,13 +103,21 @@ def map_reads(
     classes = Classes(*np.zeros((3, 0), np.int32))
     for key in counted:
         classes = merge_classes([classes, Classes(**workspace.load(key, Classes._fields))])
-    counts, effective, histograms = (
+    counts, effective, orientations, histograms = (
         workspace.join(counted, [name])[name].reshape(len(samples), -1)
-        for name in ("counts", "effective_lengths", "lengths")
+        for name in ("counts", "effective_lengths", "orientations", "lengths")
     )
     _account(samples, counts.sum(axis=1, dtype=float), fragments)
     return Mapped(
-        samples, fragments, counts.T, effective.T, histograms, classes, batches, workspace
+        samples,
+        fragments,
+        counts.T,
+        effective.T,
+        orientations.T,
+        histograms,
+        classes,
+        batches,
+        workspace,
     )
 
 

@@ -75,7 +75,15 @@ def map_batch(key: str, workspace: Workspace, index: UPath, keep_hits: bool) -> 
     classes = merge_classes([Classes(placed.astype(np.int32), sizes, np.ones(len(sizes), int))])
     if keep_hits:
         workspace.save(hits_key(key, index), {"hits": compressed(hits[roles != kernels.UNUSED])})
-    return classes._asdict() | {"bridges": bridges, "lengths": lengths}
+    best = hits[is_best]
+    # A fragment has one vote, which its best hits share.
+    votes = (
+        np.where(best["reverse"] == best["mate"], 1, -1)
+        / np.bincount(best["fragment"])[best["fragment"]]
+    )
+    balance = np.bincount(best["contig"], votes)
+    oriented = {"oriented": np.flatnonzero(balance), "balance": balance[balance != 0]}
+    return classes._asdict() | oriented | {"bridges": bridges, "lengths": lengths}
 
 
 def hits_key(batch: str, index: UPath) -> str:
@@ -93,7 +101,9 @@ def count_sample(
     spans = histogram if histogram.any() else np.bincount([round(read_length)])
     effective = effective_lengths(lengths, spans)
     counts = share_out(classes, effective)
+    votes = workspace.join(keys, ["oriented", "balance"])
     return classes._asdict() | {
+        "orientations": np.bincount(*votes.values(), len(lengths)).astype(np.float32),
         "counts": counts.astype(np.float32),
         "effective_lengths": effective.astype(np.float32),
         "lengths": histogram,
