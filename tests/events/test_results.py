@@ -6,7 +6,9 @@ import pytest
 
 import isoshift
 from isoshift.cube.store import open_cube, read_counts
-from isoshift.report.gene_figures import GeneFigures
+from isoshift.report.options import FigureOptions
+from isoshift.report.plotting import gene_layout
+from isoshift.report.stored import StoredGenes
 from isoshift.results.tables import read_output
 from isoshift.usage.events.tracks import write_tracks
 from isoshift_cluster.storage import locate
@@ -18,8 +20,7 @@ def events_at(folder):
 
 
 def figure_of(folder, gene):
-    results = GeneFigures(isoshift.read_results(locate(folder)))
-    return results.of([results.find(gene)])[0]
+    return gene_layout(StoredGenes(isoshift.read_results(folder)), gene, None, FigureOptions())
 
 
 def analyse(study, out, **options):
@@ -66,13 +67,15 @@ def test_profiles_agree_with_the_counts(study):
     reach, depth = (windows["end"] - windows["start"] + 75).to_numpy(), counts[:, exonic].sum(1)
     coverage = counts / reach / (depth / reach[exonic].sum())[:, None]
     figure = figure_of(study / "out", gene_id)
-    top = figure.labels.index(figure.top_window)
-    assert figure.top_values == pytest.approx(coverage[:, top], rel=2e-3)
-    own = figure.sample_groups == 1
+    gene = figure.subject.gene
+    top = list(gene.windows["feature_id"]).index(gene.row["top_window"])
+    assert gene.profile.top_values == pytest.approx(coverage[:, top], rel=2e-3)
+    own = figure.study.sample_groups == 1
     weights = (depth / (depth + 3000))[own]
-    assert figure.mean[1] == pytest.approx(np.average(coverage[own], 0, weights), 2e-3, 1e-5)
+    mean = np.average(coverage[own], 0, weights)
+    assert gene.profile.mean[:, 1] == pytest.approx(mean, 2e-3, 1e-5)
     spread = np.sqrt(np.cov(coverage[own].T, aweights=weights).diagonal())
-    assert figure.spread[1] == pytest.approx(spread, 5e-3, 1e-4)
+    assert gene.profile.spread[:, 1] == pytest.approx(spread, 5e-3, 1e-4)
 
 
 def test_a_second_run_replaces_its_own_files_only(study, tmp_path, client):
@@ -113,7 +116,7 @@ def test_a_table_without_coordinates_names_its_features(tmp_path, client):
     assert (event.event, event.windows, event.direction) == ("other", "part2", "b > a")
     assert pd.isna(event.start)
     assert (event.usage_a, event.usage_b) == pytest.approx((1 / 5, 3 / 7), abs=0.02)
-    assert figure_of(tmp_path / "out", "G3").events[0]["span"] == pytest.approx([0.4, 0.6])
+    assert figure_of(tmp_path / "out", "G3").caption.startswith("Feature part2 has 4")
     assert isoshift.plot(tmp_path / "out", "G3").exists()
 
 
@@ -132,5 +135,7 @@ def test_the_cassette_exon_of_abi1(real_data, tmp_path, client, annotated):
 def test_the_unannotated_junction_of_fbxo31_is_drawn(real_data, tmp_path, client):
     folder = real_data / "usage/colon_fbxo31"
     isoshift.run(folder / "samples.tsv", folder / "genes.gtf", tmp_path)
-    [arc] = [a for a in figure_of(tmp_path, "FBXO31").arcs if a["name"] == "87392104-87393900"]
-    assert (arc["novel"], arc["labelled"], arc["reads"]) == (True, True, [34 / 4, 7 / 4])
+    locus = figure_of(tmp_path, "FBXO31").locus
+    assert (87_392_103, 87_393_900, [34 / 4, 7 / 4]) in locus.arcs
+    assert (87_392_103, 87_393_900) not in locus.annotated
+    assert locus.novel == [(87_392_016, 87_392_103)]

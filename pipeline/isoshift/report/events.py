@@ -16,6 +16,10 @@ def read_events(results: Results, groups: list[str]) -> pd.DataFrame:
     if not results.has(CATALOGUE):
         return _of_first_release(listed, groups)
     events = results.table(CATALOGUE).rename(columns={f"psi_{g}": f"usage_{g}" for g in groups})
+    # The stable sort puts each called gene's headline first, whatever its p-value.
+    is_headline = events["event_id"].isin(listed.drop_duplicates("gene_id")["event_id"])
+    order = np.lexsort([~is_headline.to_numpy(), pd.factorize(events["gene_id"])[0]])
+    events = events.take(order).reset_index(drop=True)
     delta, low, high = (events[f"delta_psi{end}"] for end in ("", "_low", "_high"))
     return events.assign(
         difference=delta.abs(),

@@ -55,15 +55,15 @@ def _json(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False, default=_plain)
 
 
-def column(values: pd.Series, digits: int = 3) -> list[Any]:
-    """For JSON: None where a value is missing, and reals cut to significant digits."""
-    if not pd.api.types.is_float_dtype(values):
+def column(values: pd.Series, digits: int | None = 3) -> list[Any]:
+    """For JSON: None where a value is missing, and reals cut to significant digits, if given."""
+    if digits is None or not pd.api.types.is_float_dtype(values):
         return values.to_numpy(object, na_value=None).tolist()
     pairs = zip(values.tolist(), np.isfinite(values).tolist(), strict=True)
     return [float(f"{value:.{digits}g}") if finite else None for value, finite in pairs]
 
 
-def columns(frame: pd.DataFrame, digits: int = 3) -> dict[str, list[Any]]:
+def columns(frame: pd.DataFrame, digits: int | None = 3) -> dict[str, list[Any]]:
     return {name: column(values, digits) for name, values in frame.items()}
 
 

@@ -1,13 +1,13 @@
 """From a user's choices to the layout of one gene's figure."""
 
 import re
-from functools import partial
 
 from matplotlib.colors import is_color_like, to_hex
 
+from isoshift.report.alignments import Alignments
 from isoshift.report.figure.layout import Layout
 from isoshift.report.figure.subject import View, overlap
-from isoshift.report.options import COUNTS, FigureOptions
+from isoshift.report.options import ALIGNMENTS, COUNTS, FigureOptions
 from isoshift.report.stored import StoredGenes
 from isoshift.splicing.event import Span
 from isoshift.usage.events.colours import colour_of
@@ -29,12 +29,10 @@ def gene_layout(
         span = max(span[0], own[0]), min(span[1], own[1])
     width, height = 72 * options.width, options.height and 72 * options.height
     flags = options.whole_gene, options.diagnostics, options.caption
-    view, read = View(groups, colours, width, height, span, *flags), None
-    if options.coverage != COUNTS:
-        from isoshift.report.alignments import aligned_coverage
-
-        read = partial(aligned_coverage, stored, subject.gene, groups, options.coverage)
-    return Layout(subject, stored.study, view, read)
+    view = View(groups, colours, width, height, span, *flags)
+    with Alignments(stored, groups, options.coverage == ALIGNMENTS) as alignments:
+        read = None if options.coverage == COUNTS else alignments.coverage
+        return Layout(subject, stored.study, view, read)
 
 
 def _event(stored: StoredGenes, gene_id: str, wanted: str | None, span: Span | None) -> int | None:

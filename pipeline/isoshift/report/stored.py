@@ -87,6 +87,7 @@ class StoredGenes:
             samples["trait"].to_numpy(float) if trait else None,
             index.get("rows_are", "windows" if index["has_junctions"] else "features"),
             index.get("read_length", measured if measured > 0 else USUAL_READ_LENGTH),
+            "pairs_folder" in self.results.record["options"],
         )
 
     def find(self, gene: str) -> str:

@@ -5,69 +5,68 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from isoshift.report.gene_figures import GeneFigures
-from isoshift.report.methods import usage_methods
-from isoshift.report.page import column, columns, render
-from isoshift.report.wording import EVENT_NAMES, counted, listed
+from isoshift.report.browsing import Browsing
+from isoshift.report.checks import correction, own_flags, run_checks
+from isoshift.report.methods import references, usage_methods
+from isoshift.report.page import columns, render
+from isoshift.report.stored import StoredGenes
+from isoshift.report.wording import EVENT_NAMES, REGIONS, counted, listed
 from isoshift.results.reading import Results
 from isoshift_schemas.comparison_tables import IMPORTANCE_BY_POSITION, IMPORTANCE_TESTS
 from isoshift_schemas.counting_tables import FATES
 from isoshift_schemas.event_tables import Tie
 from isoshift_schemas.usage_tables import MODELS, NULLS, SAMPLES, STATUS_MEANINGS, Status
 
-MOST_FIGURES = 200
-MOST_FIGURE_VALUES = 600_000
-"""Bounds the page's size where samples or groups are many."""
-USUAL_VALUES_A_GROUP = 250
 BINS = 20
-TABLE_COLUMNS = ["gene_name", "gene_id", "status", "q_value", "p_value", "effect_size"]
-TABLE_COLUMNS += ["direction", "top_window", "mean_counts"]
 
 
 def page(results: Results) -> str:
-    drawn, record, summary = GeneFigures(results), results.record, results.record["summary"]
-    genes, events = drawn.genes, drawn.events
+    stored, record, summary = StoredGenes(results), results.record, results.record["summary"]
+    browsing, shuffled = Browsing(stored), results.table(NULLS)
+    events = stored.events[stored.events["is_listed"]]
     quality = results.table(SAMPLES).drop(columns="group")
-    samples = drawn.samples.merge(quality, on="sample", how="left")
-    samples["group"] = drawn.sample_groups
+    samples = stored.samples.merge(quality, on="sample", how="left")
+    samples["group"] = stored.study.sample_groups
     importance, tests = (
         results.table(table) if results.has(table) else pd.DataFrame()
         for table in (IMPORTANCE_BY_POSITION, IMPORTANCE_TESTS)
     )
-    figures = _figures(drawn)
     data = {
-        "groups": drawn.groups,
+        "groups": stored.groups,
         "called": summary["called"],
-        "genes": _gene_table(genes, events),
-        "figures": figures,
+        "fdr": record["options"]["fdr"],
+        "genes": browsing.gene_table(),
+        "genes_a_pack": browsing.genes_a_pack,
+        "event_names": EVENT_NAMES,
+        "regions": REGIONS,
         "statuses": dict(STATUS_MEANINGS),
-        "samples": columns(samples),
+        "samples": columns(samples, 4) | {"own_flags": own_flags(samples)},
         "fates": [fate.name for fate in reversed(FATES) if fate.name in samples],
-        "explained": drawn.index["explained"],
-        "calibration": _calibration(drawn),
+        "explained": stored.index["explained"],
+        "calibration": _calibration(stored.genes, results.table(MODELS), shuffled),
         "event_kinds": _event_kinds(events),
         "importance": columns(importance),
     }
+    packs = browsing.packs()
+    methods = usage_methods(record, stored.index, samples, stored.genes)
     return render(
         "usage.html",
-        ["gene.js", "usage.js"],
+        ["scene.js", "gene.js", "search.js", "events.js", "results.js", "usage.js"],
         record,
-        data,
+        data | {"packs": list(packs)},
+        packs,
         summary=summary,
         finding=_finding(record),
-        warnings=_warnings(summary),
-        example=f"{events['gene_name'][0]}: {events['sentence'][0]}" if len(events) else "",
+        checks=run_checks(results, samples, shuffled),
+        correction=correction(record),
         statuses=[(s, n, STATUS_MEANINGS.get(s, "")) for s, n in summary["statuses"].items()],
-        strandedness=samples["strandedness"].value_counts().to_dict()
-        if "strandedness" in samples
-        else {},
-        pca_genes=drawn.index["pca_genes"] and counted(drawn.index["pca_genes"], "gene"),
-        figure_count=len(figures),
-        has_more=len(figures) < len(drawn.places),
+        pca_genes=stored.index["pca_genes"] and counted(stored.index["pca_genes"], "gene"),
         event_count=len(events) and counted(len(events), "event"),
+        left_out=len(stored.events) - len(browsing.events),
         untied=int((events["tie"] == Tie.NONE).sum()),
         importance_tests=tests.to_dict("records"),
-        methods=usage_methods(record, drawn.index),
+        methods=methods,
+        references=references(methods),
     )
 
 
@@ -86,37 +85,6 @@ def _finding(record: dict[str, Any]) -> str:
     )
 
 
-def _warnings(summary: dict[str, Any]) -> list[str]:
-    """Results of version 0.1 hold only the names of what followed the groups."""
-    names = (name.replace("_", " ") for name in summary["artefacts_tracking_groups"])
-    return summary.get(
-        "warnings", [f"The libraries' {n} differs between the groups." for n in names]
-    )
-
-
-def _figures(drawn: GeneFigures) -> dict[str, dict[str, Any]]:
-    genes = drawn.genes[drawn.genes["gene_id"].isin(drawn.places.index)]
-    ranked = genes.sort_values(["q_value", "p_value", "effect_size"], ascending=[True, True, False])
-    a_gene = len(drawn.samples) + USUAL_VALUES_A_GROUP * len(drawn.groups)
-    top = ranked["gene_id"][: min(MOST_FIGURES, MOST_FIGURE_VALUES // a_gene)].tolist()
-    shared = ("gene_id", "groups", "sample_groups")
-    return {
-        figure.gene_id: {name: value for name, value in vars(figure).items() if name not in shared}
-        for figure in drawn.of(top)
-    }
-
-
-def _gene_table(genes: pd.DataFrame, events: pd.DataFrame) -> dict[str, list[Any]]:
-    kinds: dict[str, dict[str, None]] = {}
-    for gene_id, kind in zip(events["gene_id"].tolist(), events["event"].tolist(), strict=True):
-        kinds.setdefault(gene_id, {})[EVENT_NAMES[kind]] = None
-    first = events.drop_duplicates("gene_id").set_index("gene_id")["sentence"]
-    return columns(genes[TABLE_COLUMNS]) | {
-        "events": [", ".join(kinds.get(gene_id, ())) for gene_id in genes["gene_id"].tolist()],
-        "sentence": column(first.reindex(genes["gene_id"])),
-    }
-
-
 def _event_kinds(events: pd.DataFrame) -> list[dict[str, Any]]:
     kind, novel = events["event"].to_numpy(object), events["novel"].to_numpy(float, na_value=2)
     return [
@@ -125,9 +93,11 @@ def _event_kinds(events: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _calibration(drawn: GeneFigures) -> dict[str, list[dict[str, Any]]]:
+def _calibration(
+    genes: pd.DataFrame, real: pd.DataFrame, permuted: pd.DataFrame
+) -> dict[str, list[dict[str, Any]]]:
     """By model: histograms of real and permuted p-values, in all genes and by thirds of depth."""
-    tested = drawn.genes[drawn.genes["p_value"].notna()].sort_values("mean_counts")
+    tested = genes[genes["p_value"].notna()].sort_values("mean_counts")
     ids, depth = pd.Index(tested["gene_id"]), tested["mean_counts"].to_numpy()
     bounds = [len(ids) * third // 3 for third in range(4)]
     parts = [("All tested genes", counted(len(ids), "gene"), 0, len(ids))]
@@ -138,7 +108,6 @@ def _calibration(drawn: GeneFigures) -> dict[str, list[dict[str, Any]]]:
                 ("Lowest", "Middle", "Highest"), bounds, bounds[1:], strict=False
             )
         ]
-    real, permuted = (drawn.results.table(table) for table in (MODELS, NULLS))
     # The published protocol's p-value is already empirical; its figure shows the accuracy test's.
     name = "accuracy_p_value" if "accuracy_p_value" in permuted else "p_value"
     calibration = {}

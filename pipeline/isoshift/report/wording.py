@@ -49,6 +49,17 @@ FORMS: dict[str, str] = {
     Forms.EXCLUSION: "Transcripts without it",
     Forms.BOTH: "Both forms",
 }
+PROPERTIES = {
+    "read_length": "read length",
+    "fragment_length": "fragment length",
+    "anchor": "splice anchors",
+    "paired_share": "pairing",
+    "sense_share": "strandedness",
+    "three_prime_bias": "3' bias",
+    "intronic_background": "intronic coverage",
+    "flanking_background": "flanking coverage",
+    "three_prime_extension": "3' length",
+}
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
@@ -60,6 +71,16 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 def event_sentences(events: pd.DataFrame, groups: list[str]) -> list[str]:
     return [event_caption(event, groups) for event in records(events)]
+
+
+def gene_caption(gene: dict[str, Any]) -> str:
+    """Of a gene whose headline is not among the events."""
+    if gene["effect_size"] is None or gene["direction"] is None:
+        return "No event of this gene could be measured."
+    return (
+        f"Its clearest difference ({gene['effect_size']:#.2g}, {gene['direction']}) is in no "
+        "named event."
+    )
 
 
 def event_caption(event: dict[str, Any], groups: list[str]) -> str:
@@ -85,20 +106,27 @@ def _consequences(event: dict[str, Any]) -> list[str]:
 def subtitle(gene: dict[str, Any], event: dict[str, Any] | None) -> str:
     """Under the gene's name: its id, and which event is drawn."""
     parts = [gene["gene_id"]] * (gene["gene_id"] != gene["gene_name"])
-    if event is None:
-        parts.append(_q_text(gene["q_value"]))
-    elif event["event"] == EventKind.ISOFORM_SWITCH:
-        parts.append(f"switch between {event['windows']} and {event['against']}")
-    elif event["start"] is None:
-        parts.append(f"feature {event['windows']}")
-    else:
-        kind = (SUBJECTS if event["event"] == EventKind.OTHER else EVENT_NAMES)[event["event"]]
-        parts.append(f"{'novel ' * bool(event['novel'])}{kind} at {_place(event)}")
-    return " · ".join(parts)
+    return " · ".join([*parts, event_label(event) if event else _q_text(gene["q_value"])])
+
+
+def event_label(event: dict[str, Any]) -> str:
+    if event["event"] == EventKind.ISOFORM_SWITCH:
+        return f"switch between {event['windows']} and {event['against']}"
+    if event["start"] is None and event["measure"] == "counts":
+        return _rows(event)
+    kind = (SUBJECTS if event["event"] == EventKind.OTHER else EVENT_NAMES)[event["event"]]
+    place = event["windows"] if event["start"] is None else _place(event)
+    return f"{'novel ' * bool(event['novel'])}{kind} at {place}"
+
+
+def _rows(event: dict[str, Any]) -> str:
+    first, is_run, last = (event["windows"] or "").partition("..")
+    return f"the run of features {first} to {last}" if is_run else f"feature {first}"
 
 
 def change_and_q(event: dict[str, Any]) -> str:
-    change = "" if event["difference"] is None else f"|ΔPSI| = {event['difference']:#.2g}, "
+    name = "Change" if event["measure"] == "counts" else "|ΔPSI|"
+    change = "" if event["difference"] is None else f"{name} = {event['difference']:#.2g}, "
     return change + _q_text(event["q_value"])
 
 
@@ -115,8 +143,8 @@ def _subject(event: dict[str, Any]) -> str:
     if event["event"] == EventKind.ISOFORM_SWITCH:
         return f"Transcript {event['windows']}, against {event['against']},"
     if event["start"] is None:
-        is_row = event["measure"] == "counts"
-        return f"Feature {event['windows']}" if is_row else f"The {noun} at {event['windows']}"
+        text = _rows(event) if event["measure"] == "counts" else f"the {noun} at {event['windows']}"
+        return text[0].upper() + text[1:]
     place = _place(event) + novel
     if event["event"] == EventKind.EXCLUSIVE_EXONS and event.get("against"):
         return f"The 5' one of two mutually exclusive exons ({place})"
@@ -126,35 +154,43 @@ def _subject(event: dict[str, Any]) -> str:
 
 
 def _predicate(event: dict[str, Any], shares: list[tuple[float, str]]) -> str:
-    if event["difference_low"] is None:
-        return "differs between the groups"
-    show = "{:.2f}".format if event["measure"] == "coverage" else _percent
-    interval = f"{show(event['difference_low'])} to {show(event['difference_high'])}"
+    if event["difference"] is None or any(share is None for share, _ in shares):
+        return "has too few reads to give the size of a difference"
+    is_coverage = event["measure"] == "coverage"
+    show, unit = (_ratio, "") if is_coverage else (_percent, " points")
     shown = [(show(share), group) for share, group in shares]
     (high, higher), (low, lower) = shown or [("", "")] * 2
     if not shares:
         more, less = event["direction"].split(" > ", 1)
-        text = f"changes by {show(event['difference'])} more for {more} than for {less}"
+        text = f"changes by {show(event['difference'])}{unit} more for {more} than for {less}"
     elif event["event"] == EventKind.ISOFORM_SWITCH:
         text = f"has {high}% of their counts in {higher} and {low}% in {lower}"
-    elif event["measure"] == "coverage":
+    elif is_coverage:
         text = f"has a relative coverage of {high} in {higher} and {low} in {lower}"
     elif event["measure"] == "counts":
         text = f"has {high}% of the gene's counts in {higher} and {low}% in {lower}"
     else:
-        text = f"is in {high}% of {higher} and {low}% of {lower} transcripts"
-    text += f" (95% CI of the difference: {interval}{' points' * (event['measure'] != 'coverage')})"
+        text = f"is in {high}% of transcripts in {higher} and {low}% in {lower}"
+    if event["difference_low"] is not None:
+        interval = f"{show(event['difference_low'])} to {show(event['difference_high'])}{unit}"
+        text += f" (95% CI of the difference: {interval})"
     if event["tie"] == Tie.NONE:
         text += "; nothing ties it to this gene, so it may be a separate transcript"
     return text
 
 
+def _ratio(ratio: float) -> str:
+    return f"{ratio:.{3 if abs(ratio) < 0.0995 else 2}f}"
+
+
 def _percent(share: float) -> str:
-    return f"{100 * share:.{1 if abs(share) < 0.0995 or 0.99 < share < 1 else 0}f}"
+    size = abs(share)
+    decimals = 2 if size < 0.00095 else 1 if size < 0.0995 or 0.99 < size < 0.9995 else 0
+    return f"{100 * share:.{decimals}f}" if size >= 0.00005 else "0"
 
 
-def listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+def listed(items: list[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def counted(count: int | np.integer, noun: str, plural: str = "") -> str:

@@ -1,51 +1,79 @@
-// A searchable, sortable table that shows a page at a time, so that its length costs nothing.
-const ROWS_A_PAGE = 10;
+// Sortable tables that show a page at a time, so that their length costs nothing.
+const FORMULA = /^('*(?:[=@\t\r]|[+-].))/;
 
-// `columns` are {title, values, isNumber}. `open` is given a row's number.
-function listing(parent, columns, { hint, isStrong = () => false, open }) {
-  const all = range(columns[0].values.length);
-  const texts = columns.filter((column) => !column.isNumber);
-  let order = all, matches = all, first = 0, chosen = all[0], searchable;
+function choiceRow(body, isStrong, isChosen, choose) {
+  const element = html(body, "tr", { tabindex: 0 });
+  element.classList.toggle("strong", Boolean(isStrong));
+  element.classList.toggle("chosen", isChosen);
+  element.onclick = choose;
+  element.onkeydown = (event) => {
+    if (event.key === "Enter") choose();
+  };
+  return element;
+}
 
+// As in the result files: text that a spreadsheet would run as a formula gets a quote in front.
+function tsvCell(value) {
+  if (typeof value === "boolean") return value ? "True" : "False";
+  if (typeof value !== "string") return value ?? "";
+  const text = value.replace(FORMULA, "'$1");
+  return /["\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+function downloadRows(rows, name, table) {
+  const values = Object.values(table);
+  const lines = [Object.keys(table), ...rows.map((row) => values.map((column) => column[row]))];
+  download(new Blob(lines.map((cells) => `${cells.map(tsvCell).join("\t")}\n`), { type: "text/tab-separated-values" }), name);
+}
+
+// `columns` are {title, values, isNumber, text, width}. `open` is given the chosen row's number, or nothing
+// if no row is left. `saved` gives the file's name and the columns for a download.
+function pagedTable(parent, columns, { rowsAPage = 10, isStrong = () => false, open, saved }) {
+  const table = html(html(parent, "div", { class: "scroll" }), "table", { class: open ? "listing choices" : "listing" });
+  const head = html(html(table, "thead"), "tr"), body = html(table, "tbody");
   const controls = html(parent, "div", { class: "controls" });
-  const search = html(controls, "input", { type: "search", placeholder: hint, "aria-label": hint });
+  const save = saved && html(controls, "button", {}, "Download these rows");
   const count = html(controls, "span", { class: "note", role: "status" });
   const [back, next] = ["Previous", "Next"].map((text) => html(controls, "button", {}, text));
-  const table = html(html(parent, "div", { class: "scroll" }), "table", { class: "listing" });
-  const head = html(html(table, "thead"), "tr"), body = html(table, "tbody");
   const style = (column) => (column.isNumber ? { class: "number" } : {});
+  let given = [], rows = [], first = 0, chosen, ordered = (own) => own, whyEmpty;
 
-  function show() {
+  function draw() {
     body.replaceChildren();
-    const shown = matches.slice(first, first + ROWS_A_PAGE);
+    const shown = rows.slice(first, first + rowsAPage);
     for (const row of shown) {
-      const element = html(body, "tr", { tabindex: 0 });
-      element.classList.toggle("strong", isStrong(row));
-      element.classList.toggle("chosen", row === chosen);
+      const element = open ? choiceRow(body, isStrong(row), row === chosen, () => choose(row, true)) : html(body, "tr", { class: isStrong(row) ? "strong" : "" });
       for (const column of columns) {
-        const text = formatted(column.values[row]);
+        const text = (column.text ?? formatted)(column.values[row]);
         html(element, "td", { ...style(column), title: text }, text);
       }
-      element.onclick = () => {
-        body.querySelector(".chosen")?.classList.remove("chosen");
-        element.classList.add("chosen");
-        open((chosen = row));
-      };
-      element.onkeydown = (event) => {
-        if (event.key === "Enter") element.click();
-      };
     }
-    count.textContent = shown.length ? `${formatted(first + 1)} to ${formatted(first + shown.length)} of ${formatted(matches.length)}` : "No match";
+    count.textContent = shown.length ? `${formatted(first + 1)} to ${formatted(first + shown.length)} of ${formatted(rows.length)}` : whyEmpty;
     back.disabled = first === 0;
-    next.disabled = first + ROWS_A_PAGE >= matches.length;
+    next.disabled = first + rowsAPage >= rows.length;
+    if (save) save.disabled = !rows.length;
   }
 
-  function filter() {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    searchable ??= all.map((row) => texts.map((column) => column.values[row] ?? "").join(" ").toLowerCase());
-    matches = order.filter((row) => words.every((word) => searchable[row].includes(word)));
-    first = 0;
-    show();
+  function turnTo(row) {
+    chosen = row;
+    first = rowsAPage * Math.floor(Math.max(0, rows.indexOf(row)) / rowsAPage);
+    draw();
+  }
+
+  function choose(row, takesFocus) {
+    turnTo(row);
+    if (takesFocus) body.querySelector(".chosen").focus({ preventScroll: true });
+    open?.(row);
+  }
+
+  function list(own, row, reason = "No match") {
+    [given, rows, whyEmpty] = [own, ordered(own), reason];
+    turnTo(row ?? rows[0]);
+  }
+
+  function show(own, row, reason) {
+    list(own, row, reason);
+    open?.(chosen);
   }
 
   function sort({ values, isNumber }, cell) {
@@ -54,22 +82,39 @@ function listing(parent, columns, { hint, isStrong = () => false, open }) {
     cell.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
     const compare = isNumber ? (a, b) => a - b : new Intl.Collator("en", { numeric: true }).compare;
     const isEmpty = (row) => values[row] === null || values[row] === "";
-    order = all.filter((row) => !isEmpty(row)).sort((a, b) => sign * compare(values[a], values[b]));
-    order = order.concat(all.filter(isEmpty));
-    filter();
+    ordered = (own) => own.filter((row) => !isEmpty(row)).sort((a, b) => sign * compare(values[a], values[b])).concat(own.filter(isEmpty));
+    show(given, undefined, whyEmpty);
   }
 
   for (const column of columns) {
-    const cell = html(head, "th", style(column));
+    const cell = html(head, "th", { ...style(column), ...(column.width && { style: `width:${column.width}` }) });
     html(cell, "button", {}, column.title).onclick = () => sort(column, cell);
   }
-  search.oninput = filter;
-  for (const [button, step] of [[back, -ROWS_A_PAGE], [next, ROWS_A_PAGE]]) {
+  for (const [button, step] of [[back, -rowsAPage], [next, rowsAPage]]) {
     button.onclick = () => {
       first += step;
-      show();
+      draw();
     };
   }
-  show();
-  if (all.length) open(chosen);
+  if (save) save.onclick = () => downloadRows(rows, ...saved());
+  body.onkeydown = (event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key], row = rows[first + event.target.sectionRowIndex + step];
+    if (row === undefined) return;
+    event.preventDefault();
+    choose(row, true);
+  };
+  return { list, show, choose };
+}
+
+// A table with its own search, for words in any column of text. `detail` is emptied when nothing matches.
+function listing(parent, columns, { hint, open, detail, rows = range(columns[0].values.length), ...options }) {
+  const search = html(html(parent, "div", { class: "controls" }), "input", { type: "search", placeholder: hint, "aria-label": hint });
+  const table = pagedTable(parent, columns, { ...options, open: open && ((row) => (row === undefined ? detail?.replaceChildren() : open(row))) });
+  const texts = columns.filter((column) => !column.isNumber);
+  const textOf = (row) => texts.map((column) => column.values[row] ?? "").join(" ").toLowerCase();
+  search.oninput = () => {
+    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    table.show(rows.filter((row) => words.every((word) => textOf(row).includes(word))));
+  };
+  table.show(rows);
 }

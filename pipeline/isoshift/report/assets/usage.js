@@ -1,63 +1,36 @@
-// The sections of a test's report.
-const shellWord = (text) => (/^[\w.][\w.:-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
-
-function openGene(row) {
-  const { genes } = data, holder = byId("gene"), id = genes.gene_id[row];
-  const gene = Object.hasOwn(data.figures, id) ? data.figures[id] : null;
-  holder.replaceChildren();
-  html(html(holder, "h3", {}, genes.gene_name[row]), "small", {}, gene?.subtitle ?? id);
-  const list = html(holder, "ol");
-  for (const sentence of gene?.events.map((event) => event.sentence) ?? [genes.sentence[row]]) {
-    if (sentence) html(list, "li", {}, sentence);
-  }
-  const notes = [];
-  if (genes.status[row] !== "tested") notes.push(`Not tested. ${data.statuses[genes.status[row]] ?? ""}`);
-  if (gene) {
-    drawGene(holder, gene);
-    notes.push("Lines: group means, on a square-root scale; bands: one standard deviation.");
-    if (gene.arcs.length) notes.push("Arcs: spliced reads a sample, dashed if unannotated.");
-    if (gene.masked.includes(1)) notes.push("Grey windows hold another gene's exon.");
-  }
-  const note = html(holder, "p", { class: "note" }, notes.join(" "));
-  if (genes.effect_size[row] !== null) {
-    note.append(gene ? " For print: " : " To draw it: ");
-    html(note, "code", {}, `isoshift plot DIR ${id.startsWith("-") ? "-- " : ""}${shellWord(id)}`);
-  }
-}
-
-function showGenes() {
-  const { genes } = data;
-  const text = (title, name) => ({ title, values: genes[name] });
-  const number = (title, name) => ({ ...text(title, name), isNumber: true });
-  const hasNames = genes.gene_name.some((name, row) => name !== genes.gene_id[row]);
-  const columns = [
-    text("Gene", "gene_name"),
-    ...(hasNames ? [text("Id", "gene_id")] : []),
-    number("q", "q_value"),
-    number("Effect", "effect_size"),
-    text("Direction", "direction"),
-    text("Top window", "top_window"),
-    text("Events", "events"),
-    number("Counts", "mean_counts"),
-    text("Status", "status"),
-  ];
-  const isStrong = (row) => row < data.called;
-  listing(byId("gene-table"), columns, { hint: "Search by name, id, event or status", isStrong, open: openGene });
-}
-
+// The sections of a test's report that follow its genes and events.
 function showEventKinds() {
-  const kinds = data.event_kinds, holder = byId("event-kinds"), fills = [colourOf(0), colourOf(4), PALE];
+  const kinds = data.event_kinds.filter(({ counts }) => counts.some(Boolean)), holder = byId("event-kinds"), fills = [colourOf(0), colourOf(4), PALE];
   const names = ["annotated", "novel", "unknown"];
   const totals = kinds.map(({ counts }) => counts[0] + counts[1] + counts[2]);
-  if (!largest(totals)) return;
+  if (!kinds.length) return;
   legend(holder, names, swatches(fills));
-  const svg = canvas(holder, 680, 24 * kinds.length, "Events by kind"), x = scale([0, largest(totals)], [150, 625]);
+  const svg = canvas(holder, 680, 24 * kinds.length, "Events by kind"), x = scale([0, largest(totals)], [170, 625]);
   kinds.forEach(({ name, counts }, row) => {
     let done = 0;
-    label(svg, 142, 24 * row + 12, name, "end", { "font-size": 13 });
+    label(svg, 162, 24 * row + 12, name, "end", { "font-size": 13 });
     counts.forEach((count, part) => box(svg, x(done), 24 * row + 4, x((done += count)), 24 * row + 20, fills[part], `${count} ${names[part]}`));
     label(svg, x(done) + 6, 24 * row + 12, formatted(done), "start", { "font-size": 12 });
   });
+}
+
+function listSamples() {
+  const { samples } = data, groups = samples.group.map((group) => data.groups[group]);
+  const repeatsGroup = (name) => samples[name].every((value, row) => value === groups[row]);
+  const covariates = Object.keys(samples).filter((name) => name.startsWith("sheet_") && !repeatsGroup(name));
+  const number = (title, name) => ({ title, values: samples[name], isNumber: true });
+  const columns = [
+    { title: "Sample", values: samples.sample },
+    { title: "Group", values: groups },
+    ...covariates.map((name) => ({ title: name.slice("sheet_".length), values: samples[name] })),
+    { title: "Library", values: samples.strandedness },
+    number("Read length", "read_length"),
+    number("Exonic counts", "exonic_counts"),
+    number("Weight", "weight"),
+  ].filter(({ values }) => values?.some((value) => value !== null));
+  if (samples.flags) columns.push({ title: "Flags", values: samples.flags, text: (flags) => flags || "none" });
+  const isStrong = (row) => Boolean(samples.own_flags[row]), rows = range(groups.length).sort((a, b) => isStrong(b) - isStrong(a));
+  listing(byId("sample-table"), columns, { hint: "Search by name, group, covariate or flag", rows, isStrong, rowsAPage: 12 });
 }
 
 function showFates() {
@@ -70,7 +43,7 @@ function showFates() {
   const sizes = data.groups.map((_, group) => samples.group.filter((own) => own === group).length);
   let passed = 0;
   const xTicks = sizes.map((size, group) => [(passed += size) - size / 2, shortened(data.groups[group], 14)]);
-  const options = { title: "Read fates", width: 1080, height: 180, x: [0, order.length], y: [0, 100], xTicks };
+  const options = { title: "Read fates", width: 1380, height: 180, x: [0, order.length], y: [0, 100], xTicks };
   const { svg, x, y } = chart(holder, { ...options, turned: sizes.length > 10, yLabel: "% of records" });
   const gap = order.length < 150 ? 0.06 : 0;
   order.forEach((sample, place) => {
@@ -89,24 +62,31 @@ function showFates() {
 
 function showSamples() {
   const { samples } = data, holder = html(byId("sample-charts"), "div", { class: "charts" });
-  const size = { width: 346, height: 230 };
+  const size = { width: 330, height: 220 };
   if (data.explained[0]) {
     const [xLabel, yLabel] = data.explained.map((share, index) => `PC${index + 1} (${Math.round(100 * share)}%)`);
     const text = { title: "PCA of usage", subtitle: "Not adjusted for covariates or artefacts", xLabel, yLabel };
     const { svg, x, y } = chart(holder, { ...size, ...text, x: padded(samples.pc1), y: padded(samples.pc2) });
     const radius = samples.sample.length > 80 ? 2.2 : 3.5;
     samples.sample.forEach((name, row) => marker(svg, x(samples.pc1[row]), y(samples.pc2[row]), samples.group[row], radius, name));
+    samples.own_flags.forEach((flags, row) => {
+      if (flags) shape(svg, "circle", { class: "flagged", cx: x(samples.pc1[row]), cy: y(samples.pc2[row]), r: radius + 4, fill: "none", stroke: INK });
+    });
   }
   const measures = [
     ["Depth", "Millions of counts in exon windows", samples.exonic_counts.map((count) => count / 1e6)],
     ["Strandedness", "Share of reads in sense; 0.5 is unstranded", samples.sense_share, [0, 1]],
+    ["Read length", "Bases", samples.read_length],
+    ["Fragment length", "Bases", samples.fragment_length],
     ["3' bias", "Log gain a kilobase, against the average library", samples.three_prime_bias],
     ["Intronic background", "Log ratio to exons, against the average library", samples.intronic_background],
     ["Flanking background", "Log ratio to exons, against the average library", samples.flanking_background],
+    ["Longer 3' ends", "Log coverage, against the average library", samples.three_prime_extension],
+    ["Duplication", "Log of counting noise, against the median library", samples.duplication],
   ];
   for (const [title, subtitle, values, limits] of measures) {
-    if (!values?.some((value) => value !== null)) continue;
-    strips(chart(holder, { ...size, title, subtitle, ...groupAxis(290), y: limits ?? padded(values) }), values);
+    if (!values || !(smallest(values) < largest(values))) continue;
+    strips(chart(holder, { ...size, title, subtitle, ...groupAxis(275), y: limits ?? padded(values) }), values);
   }
   legend(byId("sample-charts"), data.groups, (svg, group) => marker(svg, 6, 6.5, group, 4.5));
 }
@@ -168,8 +148,8 @@ function drawImportanceAlong(holder, model) {
   legend(holder, ["exon", "flank", "intron"], (svg, index) => marker(svg, 6, 6.5, index, 4.5));
 }
 
-showGenes();
 showEventKinds();
+listSamples();
 showFates();
 showSamples();
 byModel(byId("calibration-charts"), Object.keys(data.calibration), drawCalibration, "No gene has a p-value.");

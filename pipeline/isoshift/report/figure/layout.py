@@ -11,10 +11,10 @@ from isoshift.report.figure.coverage import Coverage, counted_coverage
 from isoshift.report.figure.diagnostics import draw_diagnostics
 from isoshift.report.figure.locus import find_locus
 from isoshift.report.figure.models import draw_models, draw_overview
-from isoshift.report.figure.samples import SampleValues, draw_samples
+from isoshift.report.figure.samples import SampleValues, draw_samples, drawn_samples, panel_width
 from isoshift.report.figure.sashimi import draw_tracks
 from isoshift.report.figure.scene import GREY, HIGHLIGHT, Frame, Scene, shortened, wrapped
-from isoshift.report.figure.subject import Study, Subject, View
+from isoshift.report.figure.subject import Gene, Study, Subject, View
 from isoshift.splicing.event import Span
 from isoshift_schemas.errors import IsoshiftError
 from isoshift_schemas.event_tables import EventKind
@@ -25,7 +25,7 @@ NARROWEST_BESIDE, MOST_GROUPS_BESIDE = 400, 6
 """Beyond these, the samples' panel goes under the tracks."""
 LEAST_STRETCH, MOST_STRETCH = 0.45, 100.0
 
-CoverageReader = Callable[[Span], Coverage | None]
+CoverageReader = Callable[[Gene, Span], Coverage | None]
 
 
 class Layout:
@@ -42,7 +42,7 @@ class Layout:
         if gene.span and (is_junctions or (has_order and gene.is_tiled)):
             self.locus, self.tracks = find_locus(subject, view), self._genome
             if not is_junctions:
-                self.coverage = (read and read(self.locus.span)) or counted_coverage(
+                self.coverage = (read and read(gene, self.locus.span)) or counted_coverage(
                     gene, study, self.locus, view.groups
                 )
         else:
@@ -66,7 +66,11 @@ class Layout:
     @property
     def caption(self) -> str:
         event = self.subject.event
-        return wording.event_caption(event, self.study.groups) if event else ""
+        return (
+            wording.event_caption(event, self.study.groups)
+            if event
+            else wording.gene_caption(self.subject.gene.row)
+        )
 
     @property
     def key(self) -> str:
@@ -98,7 +102,7 @@ class Layout:
             scene.text(MARGIN, top + 4, line, colour=GREY)
             top += 9
         top, right = top + 5, view.width - MARGIN
-        panel = 150 if self.study.trait else 70 + 25 * len(view.groups)
+        panel = 150.0 if self.study.trait else panel_width(self.study, view)
         if view.width >= NARROWEST_BESIDE and len(view.groups) <= MOST_GROUPS_BESIDE:
             panel = min(panel, 0.36 * view.width)
             bottom = self.tracks(scene, top, Frame(AXIS_WIDTH, right - panel - GUTTER), stretch)
@@ -134,7 +138,10 @@ class Layout:
             top = draw_diagnostics(scene, top, frame, gene, spans)
         scene.boxes(axis.spans(shaded), first, top, HIGHLIGHT, behind=True)
         strand = {"+": " (+ strand)", "-": " (\N{MINUS SIGN} strand)"}.get(gene.strand, "")
-        title = f"Position on {gene.chrom}{strand}, with introns compressed"
+        chrom = f"chromosome {gene.chrom}" if len(gene.chrom) <= 3 else gene.chrom
+        title = f"Position on {chrom}{strand}, with introns compressed"
+        if self.study.is_assembled:
+            title = "Position on the superTranscript, whose introns are placeholders"
         return scene.x_axis(frame, top, axis.ticks(shaded + (locus.exons or [locus.span])), title)
 
     def _steps(self, scene: Scene, top: float, frame: Frame, stretch: float) -> float:
@@ -163,7 +170,10 @@ class Layout:
             self.subject.psi,
             self.study,
         )
-        joined = ", joined within pairs" * (study.pairs is not None)
+        is_drawn = drawn_samples(study, self.view)
+        dots = "Dots are samples" if is_drawn.all() else f"Dots are {is_drawn.sum()} of the samples"
+        dots += ", joined within pairs" * (study.pairs is not None)
+        marks = "the black line joins" if study.trait else "black lines mark"
         if event is None or psi is None or self.view.diagnostics:
             measure, factor = rows.measure_of(gene)
             values = gene.profile.top_values * factor
@@ -172,7 +182,8 @@ class Layout:
                 for group in range(len(study.groups))
             ]
             medians = [float(np.median(own)) if len(own) else None for own in known]
-            key = f"Dots are samples{joined}, and black lines mark the medians."
+            key = f"{dots}, and {marks} the medians."
+            values = np.where(is_drawn, values, np.nan)
             return SampleValues(
                 ["Top window", gene.row["top_window"]], measure, values, medians, False, key
             )
@@ -180,5 +191,6 @@ class Layout:
         if event["event"] == EventKind.ISOFORM_SWITCH:
             measure = "Share of the two"
         fitted = [event[f"usage_{group}"] for group in study.groups]
-        key = f"Dots are samples{joined}, and black lines are the model's estimates."
+        key = f"{dots}, and {marks} the model's estimates."
+        psi = np.where(is_drawn, psi, np.nan)
         return SampleValues([wording.change_and_q(event)], measure, psi, fitted, True, key)

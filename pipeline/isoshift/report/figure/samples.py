@@ -32,6 +32,24 @@ class SampleValues:
     key: str
 
 
+def panel_width(study: Study, view: View) -> float:
+    """Wide enough for level names, unless that would crowd the tracks."""
+    count, widest = len(view.groups), max(text_width(study.groups[g]) for g in view.groups)
+    usual, level = 70 + 25 * count, AXIS_WIDTH + (widest + 3) * count
+    return max(usual, level) if level <= 0.3 * view.width else usual
+
+
+def drawn_samples(study: Study, view: View) -> np.ndarray:
+    """Whether each sample gets a dot. Only the largest groups lose any."""
+    is_drawn = np.ones(len(study.sample_groups), bool)
+    if view.most_dots and len(is_drawn) > view.most_dots:
+        for group in range(len(study.groups)):
+            own = np.flatnonzero(study.sample_groups == group)
+            step = -(-len(own) * len(study.groups) // view.most_dots)
+            is_drawn[own] = np.arange(len(own)) % step == 0
+    return is_drawn
+
+
 def draw_samples(
     scene: Scene,
     top: float,

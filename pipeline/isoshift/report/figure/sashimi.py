@@ -22,7 +22,7 @@ from isoshift.report.figure.scene import (
 from isoshift.report.figure.subject import Junction, Study, View
 
 NAME_HEIGHT, HEADROOM, COVERAGE_HEIGHT, LEVEL_HEIGHT, ARC_RISE = 8, 14, 40, 10, 8
-MOST_LEVELS = 4
+MOST_LEVELS, LABEL_REACH = 4, 8
 BINS_A_POINT = 3
 
 
@@ -59,21 +59,31 @@ def draw_tracks(
         scene.text(axis.frame.left, top + 4, name, colour=colour, bold=True)
         scene.text(axis.frame.right, top + 4, size, "end", colour=GREY)
         base = top + NAME_HEIGHT + (HEADROOM if arcs else 5) + tall
-        feet = np.full((len(arcs), 2), base)
+        feet = np.full((len(arcs), 3), base)
         if bins:
             edges, depth, masked = bins
             heights = _coverage(
                 scene, axis, (base - tall, base), edges, depth[:, place], masked, colour
             )
-            # An arc leaves each exon at the height of its last base.
-            outside = np.reshape([(arc.left - 0.2, arc.right + 0.2) for arc in arcs], (-1, 2))
-            feet = heights[(edges.searchsorted(outside) - 1).clip(0, len(heights) - 1)]
+            feet = _feet(arcs, edges, heights)
         scene.lines([(axis.frame.left, base, axis.frame.right, base)], colour, 0.4)
         _arcs(scene, arcs, feet.tolist(), base, place, colour)
         top = base + below
     if coverage:
         scene.text(7, (first + top) / 2, "Read depth", "middle", angle=90)
     return top
+
+
+def _feet(arcs: list[Arc], edges: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """(arc, 3): the coverage's top at the exons' last bases, and its highest under the label."""
+    places = [
+        (arc.left - 0.2, arc.right + 0.2, middle - LABEL_REACH, middle + LABEL_REACH)
+        for arc in arcs
+        for middle in [(arc.left + arc.right) / 2]
+    ]
+    pieces = (edges.searchsorted(np.reshape(places, (-1, 4))) - 1).clip(0, len(heights) - 1)
+    peaks = [heights[first : last + 1].min() for first, last in pieces[:, 2:].tolist()]
+    return np.column_stack([heights[pieces[:, :2]], peaks])
 
 
 def _binned(coverage: Coverage, axis: Axis) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -145,10 +155,10 @@ def _arcs(
     scene: Scene, arcs: list[Arc], feet: list[list[float]], base: float, group: int, colour: str
 ) -> None:
     most, labels = max((arc.junction.reads[group] for arc in arcs), default=0), []
-    for arc, (one, other) in zip(arcs, feet, strict=True):
+    for arc, (one, other, peak) in zip(arcs, feet, strict=True):
         if not (reads := arc.junction.reads[group]):
             continue
-        middle = min(one, other) - ARC_RISE
+        middle = min(one - ARC_RISE, other - ARC_RISE, peak - 4)
         if arc.level:
             one, other, middle = base, base, base + LEVEL_HEIGHT * arc.level
         # These controls put the curve's midpoint at `middle`.

@@ -25,6 +25,8 @@ class Study:
     trait_values: np.ndarray | None
     rows_are: str
     read_length: float
+    is_assembled: bool
+    """Whether each gene lies on its own superTranscript, and not on a genome."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class View:
     whole_gene: bool = False
     diagnostics: bool = False
     caption: bool = False
+    most_dots: int | None = None
 
 
 class Junction(NamedTuple):
