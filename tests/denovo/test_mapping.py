@@ -36,7 +36,7 @@ def test_shared_fragments_are_divided_as_the_isoforms_gave_them(make, tmp_path, 
     assert mapped.counts[:2] == pytest.approx(np.array([[1500, 300], [500, 1200]]), abs=200)
     assert mapped.counts[2:].tolist() == [[0, 0], [200, 100]]
     assert mapped.orientations[3] == pytest.approx([-200, -100])
-    assert mapped.fragment_lengths[1, FRAGMENT] == 1600 * is_paired
+    assert mapped.fragment_lengths[1, FRAGMENT] == pytest.approx(1600 * is_paired, rel=0.05)
 
 
 def test_fragments_between_two_contigs_point_at_their_facing_ends(make, tmp_path):

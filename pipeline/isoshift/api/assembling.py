@@ -32,6 +32,7 @@ def assemble(
     duplicate_identity: float = CompareOptions.duplicate_identity,
     genetic_code: int = CompareOptions.genetic_code,
     confidence: float = CallOptions.confidence,
+    allele_divergence: float | None = CallOptions.allele_divergence,
     workers: int | None = ComputeOptions.workers,
     cluster: str | None = ComputeOptions.cluster,
     seed: int = ComputeOptions.seed,

@@ -60,6 +60,7 @@ def denovo(
     duplicate_identity: float = CompareOptions.duplicate_identity,
     genetic_code: int = CompareOptions.genetic_code,
     confidence: float = CallOptions.confidence,
+    allele_divergence: float | None = CallOptions.allele_divergence,
     workers: int | None = ComputeOptions.workers,
     cluster: str | None = ComputeOptions.cluster,
     seed: int = ComputeOptions.seed,
@@ -74,7 +75,8 @@ def denovo(
         The same as `test`.
 
     Args:
-        samples: Sheet with the columns sample, fastq_1, fastq_2 if paired, and group or the design's.
+        samples: Sheet with the columns sample, fastq_1, fastq_2 if paired, and group or those
+            of the design.
         out: The folder for the results.
         transcripts: An assembly of these reads.  [default: assemble them]
         model: A model from `pairs train`.  [default: the shipped one]

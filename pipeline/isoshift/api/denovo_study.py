@@ -95,7 +95,7 @@ class DenovoStudy(Study):
         return plan_classifying(**self.given | inputs)
 
     def _request(self, plan: Plan) -> str:
-        """A digest of all that the genes and alignments depend on, which the design is no part of."""
+        """A digest of all that the genes and alignments depend on. The design is no part of it."""
         others = plan.record["inputs"].keys() - self.libraries.fingerprints.keys()
         contents = sorted(plan.record["inputs"][name] for name in others), self.libraries.contents
         options = plan.record["options"] | {"workers": None, "cluster": None}

@@ -20,7 +20,7 @@ from isoshift_cluster.workspace import Part, Workspace
 def place_all(
     steps: Steps, batches: Sequence[Batch], layout: Layout
 ) -> tuple[Sequence[str], Sites]:
-    """The keys of the batches' placed reads, and the splice sites that they and the contigs show."""
+    """The keys of the placed reads, and the splice sites that they and the contigs show."""
     workspace, key = steps.workspace, steps.keep("layout", layout._asdict())
     keys = steps.run("Placing reads in genes", place_batch, batches, workspace, key)
     steps.release()

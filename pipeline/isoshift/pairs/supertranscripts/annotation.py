@@ -46,6 +46,7 @@ def gtf_lines(
         exons = edges[: add_introns(plain, own, *sites, edges)] - origins[gene]
         # A quotation mark or a semicolon would end the attribute.
         name = contig_ids[number].replace('"', "%22").replace(";", "%3B")
-        rest = f'.\t{".+"[int(layout.is_oriented[gene])]}\t.\tgene_id "{genes[gene]}"; transcript_id "{name}";'
+        strand = "+" if layout.is_oriented[gene] else "."
+        rest = f'.\t{strand}\t.\tgene_id "{genes[gene]}"; transcript_id "{name}";'
         for start, end in exons.reshape(-1, 2).tolist():
             yield f"{genes[gene]}\tisoshift\texon\t{start + 1}\t{end}\t{rest}\n".encode()

@@ -14,17 +14,20 @@ LINK_COLUMNS = ["one", "one_reverse", "other", "other_reverse"]
 
 def describe_contigs(clusters: pd.DataFrame, lengths: np.ndarray, mapped: Mapped) -> pd.DataFrame:
     """A row for each contig. A gene's contigs are laid out in the order of `rank`, from 0."""
+    # Of a chimera, only the reading frame is sure to be its gene's.
+    is_cut = (clusters["chimeric"] & clusters["orf_start"].notna()).to_numpy(bool)
+    first, last = (clusters[name].fillna(0).to_numpy(int) for name in ("orf_start", "orf_end"))
     contigs = pd.DataFrame(
         {
             "gene": pd.factorize(clusters["gene"], sort=True)[0],
             "fragments": mapped.counts.sum(axis=1),
             "length": lengths,
             "strand": _strands(clusters, mapped),
-            "own_start": 0,
-            "own_end": lengths,
+            "own_start": np.where(is_cut, first - 1, 0),
+            "own_end": np.where(is_cut, last, lengths),
             "protein_length": clusters["protein_length"].to_numpy(int),
         }
-    ).astype({"own_end": int})
+    )
     by_reads = contigs.sort_values(["fragments", "length"], ascending=False, kind="stable")
     return contigs.assign(rank=by_reads.groupby("gene").cumcount())
 

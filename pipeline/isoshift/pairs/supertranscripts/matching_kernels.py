@@ -40,7 +40,7 @@ def _extend(
             break
         score += 1 if query[at] == target[at + diagonal] else -MISMATCH
         at, length = at + step, length + 1
-        if score >= best:
+        if score > best:
             best, best_length = score, length
     return best_length, best
 
@@ -72,8 +72,11 @@ def shared_stretches(query: np.ndarray, target: np.ndarray) -> np.ndarray:
 def chain(stretches: np.ndarray, target_columns: np.ndarray, columns: np.ndarray) -> None:
     """Give the query's bases their columns, stretch by stretch, as far as these stay in order."""
     limits = np.empty(len(columns), np.int64)
-    for row in range(len(stretches)):
-        _, start, end, diagonal = stretches[row]
+    for turn in range(2 * len(stretches)):
+        _, start, end, diagonal = stretches[turn % len(stretches)]
+        # A stretch runs a little past its exon by chance, so all their middles are placed first.
+        if turn < len(stretches):
+            start, end = start + SEED // 2, end - SEED // 2
         following, previous = np.int64(2**62), np.int64(NOWHERE)
         for at in range(len(columns) - 1, -1, -1):
             following = following if columns[at] == NOWHERE else columns[at]

@@ -63,7 +63,7 @@ def _follow(blocks: np.ndarray, diagonal: int, start: int, end: int, columns: np
 def _splice(
     read: np.ndarray, bases: np.ndarray, left: np.ndarray, right: np.ndarray, inserted: int
 ) -> tuple[int, int]:
-    """The first of the best places to pass from one set of columns to the other, and the matches."""
+    """The first best place to pass from one set of columns to the other, and the matches."""
     place, best, gained, matches = 0, 0, 0, 0
     for at in range(len(read) - inserted):
         if gained > best:
