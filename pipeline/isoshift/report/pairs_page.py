@@ -8,11 +8,12 @@ import pyarrow.parquet
 from upath import UPath
 
 from isoshift.pairs.display import alignment_blocks
-from isoshift.report.methods import pairs_methods
 from isoshift.report.page import columns, render
+from isoshift.report.pairs_lookup import lookup_tables
+from isoshift.report.pairs_methods import pairs_methods
 from isoshift.report.wording import counted
 from isoshift.results.reading import Results
-from isoshift_schemas.pairs_tables import CALLS, CLUSTERS, PAIRS, PROTEINS_FILE
+from isoshift_schemas.pairs_tables import CALLS, CLUSTERS, JOINED_BY, PAIRS, PROTEINS_FILE
 
 SHOWN_FEATURES = {
     "ss": "Sequence similarity",
@@ -41,7 +42,10 @@ def page(results: Results) -> str:
         table = pyarrow.parquet.ParquetFile(file, read_dictionary=names[:3]).read(names).to_pandas()
     listed = _listed(table, folder)
     genes = clusters.drop_duplicates("gene")
+    lookup, shards = lookup_tables(clusters, table)
+    joins = clusters["joined_by"].value_counts().to_dict() if "joined_by" in clusters else {}
     data = {
+        "lookup": lookup,
         "features": [
             _histograms(table, name) for name in SHOWN_FEATURES if table[name].notna().any()
         ],
@@ -55,15 +59,34 @@ def page(results: Results) -> str:
     )
     return render(
         "pairs.html",
-        ["pairs.js"],
+        ["pairs.js", "pairs_lookup.js"],
         record,
         data,
+        shards,
         finding=finding,
         meanings=CALL_MEANINGS,
+        joins=joins,
+        reasons=JOINED_BY,
+        doubts=_doubts(clusters),
+        example=clusters["sequence_id"].iloc[0],
         pair_count=len(table),
         listed_count=len(listed),
-        methods=pairs_methods(record),
+        methods=pairs_methods(record, joins),
     )
+
+
+def _doubts(clusters: pd.DataFrame) -> list[str]:
+    """Sentences on what the gene map cannot settle, if the results record that."""
+    marked = clusters.reindex(columns=["chimeric", "undecided_with"])
+    counts = {
+        "coding sequence of two genes": marked["chimeric"].sum(),
+        "a close match that may be an allele or a paralog": marked["undecided_with"].count(),
+    }
+    return [
+        f"{counted(int(count), 'sequence has', 'sequences have')} {what}."
+        for what, count in counts.items()
+        if count
+    ]
 
 
 def _histograms(table: pd.DataFrame, name: str) -> dict[str, Any]:

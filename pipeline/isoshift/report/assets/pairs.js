@@ -44,7 +44,7 @@ function showPairs() {
     ...texts.map(([title, name]) => ({ title, values: pairs[name] })),
     ...numbers.map((name) => ({ title: name, values: pairs[name], isNumber: true })),
   ];
-  listing(byId("pair-table"), columns, { hint: "Search by id or call", open: openPair });
+  listing(byId("pair-table"), columns, { hint: "Search by id or call", open: openPair, detail: byId("pair") });
 }
 
 showFeatures();
