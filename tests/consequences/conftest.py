@@ -17,6 +17,7 @@ def coding_study(tmp_path_factory):
     annotation.write_text(studies.annotation_text(annotated.values(), "gtf"))
     reference.write_text(f">chr1 soft-masked\n{contig[:50_000].lower()}\n{contig[50_000:]}\n")
     sheet = studies.write_alignments(folder, made, {"1": contig})
-    isoshift.run(sheet, annotation, out, reference=reference, workers=1)
+    # Every gene changes in the same direction, which would pass for an effect of the libraries.
+    isoshift.run(sheet, annotation, out, reference=reference, remove_artefacts=False, workers=1)
     events = translation.annotated_events(transcripts)
     return SimpleNamespace(**locals())

@@ -131,7 +131,7 @@ def write_alignments(folder, transcripts, genome, prefix=""):
                 cigar += [(0, end - start + 1)] + (
                     [(3, following[0] - end - 1)] if following else []
                 )
-            lines.append((list(genome).index(own.chrom), blocks[0][0] - 1, cigar))
+            lines.append((list(genome).index(own.chrom), blocks[0][0] - 1, cigar, own.strand))
         reads += [(line, seen[own.gene] > 0) for line in lines]
         seen[own.gene] += 1
     reads.sort()
@@ -140,8 +140,9 @@ def write_alignments(folder, transcripts, genome, prefix=""):
         path, read = str(folder / f"{sample}.bam"), pysam.AlignedSegment()
         read.query_name, read.mapping_quality = "r", 60
         with pysam.AlignmentFile(path, "wb0", header=header) as file:
-            for line, is_later in reads:
-                read.reference_id, read.reference_start, read.cigartuples = line
+            for (*place, strand), is_later in reads:
+                read.reference_id, read.reference_start, read.cigartuples = place
+                read.set_tag("XS", strand, "A")
                 for _ in range(3 if is_later == (group == "b") else 1):
                     if chance.random() < 0.9:
                         file.write(read)

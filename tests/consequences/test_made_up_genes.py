@@ -53,7 +53,8 @@ def test_motifs_and_sequences_are_those_of_the_transcripts(coding_study, found):
 
 
 def test_all_but_the_sequence_is_known_without_a_reference(coding_study, tmp_path):
-    isoshift.test(coding_study.out / "cube.zarr", coding_study.sheet, tmp_path, workers=1)
+    cube = coding_study.out / "cube.zarr"
+    isoshift.test(cube, coding_study.sheet, tmp_path, remove_artefacts=False, workers=1)
     plain, full = (isoshift.read_results(own).catalogue for own in (tmp_path, coding_study.out))
     assert plain[FROM_SEQUENCE].isna().all(axis=None) and not (tmp_path / "events.fasta").exists()
     same = ["event_id", "region", "frame", "inclusion_transcripts", "exclusion_transcripts"]

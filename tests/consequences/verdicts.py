@@ -119,11 +119,11 @@ def _checks(event, row, members, transcripts):
         yield "region", row.region, next(own for own in REGIONS if own in regions)
     if frames - {None}:
         yield "judged", bool(row.premature_stop and row.nmd), True
+    template = transcripts.get(row.template_transcript)
+    if not frames:
+        yield "frame", row.frame, template and frame_in(template, event)
     if row.nmd is None:
         return
-    template = transcripts[row.template_transcript]
-    if not frames:
-        yield "frame", row.frame, frame_in(template, event)
     for side, form in enumerate(event.forms):
         is_early, decays = fate_in(template, form)
         # An annotated transcript may decay for a reason that lies elsewhere.

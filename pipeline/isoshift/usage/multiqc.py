@@ -42,7 +42,7 @@ def multiqc_section(samples: pd.DataFrame, summary: dict[str, Any], fdr: float) 
         "data": {
             sample: {
                 # MultiQC puts a cell's text into its page as it is.
-                own: escape(cell) if isinstance(cell, str) else cell
+                own: escape(cell, quote=False) if isinstance(cell, str) else cell
                 for own, cell in row.items()
                 if cell is not None
             }
