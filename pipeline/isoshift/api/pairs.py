@@ -30,6 +30,7 @@ def classify(
     proteins: Location | None = None,
     samples: Location | DataFrame | None = None,
     expression: Locations = None,
+    relative: Location | None = None,
     out: Location,
     model: Location | None = None,
     min_orf: int = CompareOptions.min_orf,
@@ -53,6 +54,7 @@ def classify(
         proteins: Proteins, in place of transcripts.
         samples: Sheet of reads, with the columns sample, fastq_1 and, if paired, fastq_2.
         expression: RSEM, salmon or kallisto results, or a matrix with a column a sample.
+        relative: A related species' proteins, to join pieces that match parts of one.
         out: Folder for the results.
         model: A model from `pairs train`.  [default: the shipped one]
     """

@@ -11,7 +11,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from isoshift.pairs.collection import Collection
+from isoshift.pairs.alphabets import decode
+from isoshift.pairs.collection import Collection, collect
+from isoshift.pairs.options import CompareOptions
 from isoshift.pairs.sequences import Sequences
 from isoshift_cluster.steps import Steps, loaded
 from isoshift_cluster.workspace import Part, Workspace
@@ -55,6 +57,24 @@ def find_candidates(steps: Steps, collection: Collection, neighbours: int) -> np
     pairs = np.sort(np.concatenate([np.empty(0, np.int64), *codes]))
     pairs = pairs[np.diff(pairs, prepend=-1) != 0]
     return np.stack([pairs >> 32, pairs & 0xFFFFFFFF], axis=1).astype(np.int32)
+
+
+def search_across(
+    steps: Steps, own: Collection, others: list[bytes], comparing: CompareOptions
+) -> tuple[Collection, np.ndarray, np.ndarray, np.ndarray]:
+    """Both sets of proteins together, either's numbers there, and rows of an own and an other."""
+    proteins = [decode(own.sequences.protein(number)) for number in range(own.sequences.size)]
+    both = collect(steps, [proteins, others], "proteins", comparing)
+    queries, targets = both.numbers[: len(proteins)], both.numbers[len(proteins) :]
+    pairs = find_candidates(steps, both, comparing.neighbours)
+    identical = np.intersect1d(queries, targets).astype(np.int32)
+    pairs = np.concatenate([pairs, pairs[:, ::-1], np.stack([identical, identical], axis=1)])
+    return (
+        both,
+        queries,
+        targets,
+        pairs[np.isin(pairs[:, 0], queries) & np.isin(pairs[:, 1], targets)],
+    )
 
 
 def _shares(seeds: int) -> list[tuple[int, int]]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
+from isoshift.inputs.fasta import read_fasta
 from isoshift.inputs.read_sheet import Libraries, read_libraries
 from isoshift.inputs.sample_sheet import SheetSource
 from isoshift.options import ComputeOptions
@@ -26,6 +27,7 @@ from isoshift.pairs.joining.end_overlaps import end_links, search_ends
 from isoshift.pairs.joining.evidence import read_evidence
 from isoshift.pairs.joining.genes import Groups, LinkFinder, group_sequences, in_context
 from isoshift.pairs.joining.reads import read_pair_links, shared_read_links
+from isoshift.pairs.joining.relative import match_relative, relative_links
 from isoshift.pairs.mapping.mapped import Mapped, map_reads, mapping_steps
 from isoshift.pairs.mapping.minimap2 import find_mapper
 from isoshift.pairs.model import Model, load_model, model_path
@@ -37,7 +39,7 @@ from isoshift.results.tables import write_table
 from isoshift_cluster.digests import fingerprints
 from isoshift_cluster.estimates import StepEstimate
 from isoshift_cluster.steps import Steps
-from isoshift_cluster.storage import Location, Locations, locate
+from isoshift_cluster.storage import Location, Locations, locate, locate_all
 from isoshift_schemas.errors import IsoshiftError
 from isoshift_schemas.pairs_tables import (
     CLUSTERS,
@@ -65,6 +67,8 @@ class Plan:
 
     source: Source
     libraries: Libraries | None
+    relative: list[bytes]
+    """A related species' proteins."""
     model: Model
     folder: ResultsFolder
     comparing: CompareOptions
@@ -89,6 +93,7 @@ def plan_classifying(
     out: Location,
     model: Location | None,
     samples: SheetSource | None = None,
+    relative: Location | None = None,
     **given: Any,
 ) -> Plan:
     comparing, calling = CompareOptions.of(given), CallOptions.of(given)
@@ -100,8 +105,11 @@ def plan_classifying(
     libraries = None if samples is None else read_libraries(samples)
     if libraries:
         find_mapper()
+    if relative is not None and proteins is not None:
+        raise IsoshiftError("--relative joins pieces of transcripts; give it with --transcripts")
+    related = [] if relative is None else read_fasta(locate(relative), "proteins").sequences
     source = read_source(transcripts, proteins, expression)
-    inputs = source.fingerprints | fingerprints(model_path(model))
+    inputs = source.fingerprints | fingerprints(model_path(model), *locate_all(relative))
     inputs |= libraries.fingerprints if libraries else {}
     lacking = [REPRESENTATIVES_FILE] * (source.kind == "proteins")
     lacking += [GENE_COUNTS.file_name] * (libraries is None and source.counts is None)
@@ -109,7 +117,9 @@ def plan_classifying(
     folder.check(inputs)
     record = provenance(COMMAND, inputs, comparing, calling, computing)
     record |= {"input_kind": source.kind, "expression_samples": source.expression.shape[1]}
-    return Plan(source, libraries, classifier, folder, comparing, calling, computing, record)
+    return Plan(
+        source, libraries, related, classifier, folder, comparing, calling, computing, record
+    )
 
 
 def run_classifying(plan: Plan, mapped: Mapped | None = None) -> pd.DataFrame:
@@ -158,6 +168,9 @@ def _decide(
     if mapped:
         finders.append(partial(read_pair_links, mapped, collection, contigs))
         finders.append(partial(shared_read_links, mapped, collection))
+    if plan.relative:
+        hits = match_relative(steps, collection, plan.relative, plan.comparing)
+        finders.append(partial(relative_links, hits, contigs))
     evidence = read_evidence(steps, features, plan.comparing.duplicate_identity)
     levels, divergence = levels[collection.first_records], plan.calling.allele_divergence
     groups = group_sequences(evidence, contigs, finders, levels, divergence)

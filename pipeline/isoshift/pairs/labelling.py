@@ -8,8 +8,7 @@ import pandas as pd
 
 from isoshift.inputs.fasta import Kind, read_fasta
 from isoshift.options import ComputeOptions
-from isoshift.pairs.alphabets import decode
-from isoshift.pairs.candidates import find_candidates
+from isoshift.pairs.candidates import find_candidates, search_across
 from isoshift.pairs.collection import collect
 from isoshift.pairs.damage import damaged_copy
 from isoshift.pairs.estimate import pairs_seconds
@@ -119,13 +118,8 @@ def _best_hits(
     steps: Steps, source: Source, known: Reference, comparing: CompareOptions, least: float
 ) -> pd.DataFrame:
     own = collect(steps, source.batches(), source.kind, comparing)
-    proteins = [decode(own.sequences.protein(number)) for number in range(own.sequences.size)]
-    both = collect(steps, [proteins, known.proteins], "proteins", comparing)
-    queries, targets = both.numbers[: len(proteins)], both.numbers[len(proteins) :]
-    candidates = find_candidates(steps, both, comparing.neighbours)
-    identical = np.intersect1d(queries, targets).astype(np.int32)
-    crosses = (np.isin(candidates, queries) & np.isin(candidates, targets)[:, ::-1]).any(axis=1)
-    candidates = np.concatenate([candidates[crosses], np.stack([identical, identical], axis=1)])
+    both, queries, targets, candidates = search_across(steps, own, known.proteins, comparing)
+    candidates = np.unique(np.sort(candidates, axis=1), axis=0)
     features = pair_features(steps, both, candidates, np.empty((len(both.numbers), 0)))
     hits = steps.collect(steps.restore(features, META))
     hits = hits[hits.local_score >= HOMOLOG_SCORE]

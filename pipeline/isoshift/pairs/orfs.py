@@ -8,6 +8,7 @@ import numpy as np
 
 from isoshift.pairs.alphabets import (
     COMPOSITION,
+    STOP,
     UNKNOWN_BASE,
     UNKNOWN_CODON,
     translation_of,
@@ -51,7 +52,9 @@ def find_orfs(
     reading = Reading(_strand(*totals["strands"]), _better_code(totals["fits"], code))
     strand_odds = ANTISENSE_ODDS * np.array([reading.strand == "-", reading.strand == "+"], float)
     odds = coding_odds(totals["codon_pairs"], code)
-    shared = workspace, comparing.min_orf, code, odds, strand_odds
+    other_frames = totals["codon_pairs"][1].sum(axis=0) + PRIOR_CODONS / UNKNOWN_CODON
+    stops = other_frames[translation_of(code) == STOP].sum() / other_frames.sum()
+    shared = workspace, comparing.min_orf, code, odds, strand_odds, -np.log1p(-stops)
     return steps.run("Finding ORFs", _translate, batches, *shared), reading
 
 
@@ -166,12 +169,19 @@ def _translate(
     code: int,
     odds: np.ndarray,
     strand_odds: np.ndarray,
+    open_odds: float,
 ) -> Part:
+    """`open_odds` are the log odds for a gene that each codon gives by being no stop."""
     from isoshift.pairs.kernels.reading_frames import translate_and_pack
 
     part = workspace.load(batch)
     bases, offsets = part["letters"], part["offsets"]
     frames, seconds = _frames(part, shortest, code, odds, LENGTH_BONUS, strand_odds).T.copy()
+    # A protein of odd composition still shows by its length.
+    scores, second_scores = (
+        np.maximum(own["score"], open_odds * own["codons"]).astype(np.float32)
+        for own in (frames, seconds)
+    )
     residue_offsets = offsets_of(frames["codons"])
     packed_offsets = offsets_of((np.diff(offsets) + 3) // 4)
     residues = np.empty(residue_offsets[-1], np.uint8)
@@ -185,6 +195,6 @@ def _translate(
         "base_counts": np.diff(offsets),
         "orf_starts": frames["start"].astype(np.int64),
         "is_reverse": frames["reverse"],
-        "coding_scores": frames["score"],
-        "second_codons": seconds["codons"] * (seconds["score"] >= CODING_SCORE),
+        "coding_scores": scores,
+        "second_codons": seconds["codons"] * (second_scores >= CODING_SCORE),
     }

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammainc, gammaln
 
-from isoshift.pairs.joining.links import JOINING_MARGIN, pair_codes
+from isoshift.pairs.joining.contigs import Contigs
+from isoshift.pairs.joining.identity import ERROR_RATE, differ_by_errors, share_coding
+from isoshift.pairs.joining.links import JOINING_MARGIN, make_links, pair_codes
 
 LEAST_ALIGNED = 150
-ERROR_RATE = 0.002
-"""Of the bases in which two contigs of one haplotype overlap."""
 MOST_DIVERGENCE = 0.12
 """Beyond it, too few exact runs are left to measure it."""
 MOST_ALLELIC = 0.036
@@ -24,7 +24,10 @@ PEAKS = np.geomspace(0.004, 0.1, 66)
 SHAPES = (4, 12, 40, 400)
 """Of the gamma distribution of genes' own divergences."""
 PEAK_SHARES = np.linspace(0.05, 0.95, 10)
-LEAST_GAIN, LEAST_GENES_SHARE, MOST_FITTED = 10, 0.03, 2000
+LEAST_GAIN, LEAST_RUN_CHANCE, MOST_FITTED = 10, 0.05, 2000
+LEAST_GENES_SHARE = 0.1
+"""Alleles and homoeologs are all over a genome, unlike one family's burst of duplications."""
+NEARLY_ALL, MOST_PARTNERS = 0.9, 8
 
 
 @dataclass(frozen=True)
@@ -50,14 +53,10 @@ def _log_peak(changes: np.ndarray, bases: np.ndarray, mean: float, shape: float)
 
 
 def _log_background(changes: np.ndarray, bases: np.ndarray) -> np.ndarray:
-    """Poisson counts at a rate that is spread evenly over the orders of magnitude."""
-    mass = gammainc(changes, MOST_DIVERGENCE * bases) - gammainc(changes, ERROR_RATE * bases)
-    return np.log(mass / changes / np.log(MOST_DIVERGENCE / ERROR_RATE))
-
-
-def differ_by_errors(pairs: pd.DataFrame) -> pd.Series:
-    expected = ERROR_RATE * pairs.aligned
-    return pairs.changes <= expected + np.sqrt(expected) + 1
+    """Poisson counts at a rate that is spread evenly, half of it on a log scale."""
+    low, high = ERROR_RATE * bases, MOST_DIVERGENCE * bases
+    young = (gammainc(changes, high) - gammainc(changes, low)) / (changes * np.log(high / low))
+    return np.log((young + gammainc(changes + 1, high) / high) / 2)
 
 
 def diverged_partners(pairs: pd.DataFrame, groups: np.ndarray) -> pd.DataFrame:
@@ -65,16 +64,19 @@ def diverged_partners(pairs: pd.DataFrame, groups: np.ndarray) -> pd.DataFrame:
     is_close = (pairs.aligned >= LEAST_ALIGNED) & (pairs.changes <= MOST_DIVERGENCE * pairs.aligned)
     pairs = pairs.loc[is_close & ~differ_by_errors(pairs)]
     swapped = {"a": "b", "b": "a", "in_orf_a": "in_orf_b", "in_orf_b": "in_orf_a"}
-    columns = [*swapped, "aligned", "changes"]
+    columns = [*swapped, "aligned", "changes", "in_both_orfs", "longest_base_run"]
     both = pd.concat([pairs[columns], pairs[columns].rename(columns=swapped)], ignore_index=True)
     both = both.assign(group=groups[both.b]).sort_values("aligned", ascending=False, kind="stable")
-    return both.drop_duplicates(["a", "group"])
+    return both.drop_duplicates(["a", "group"]).groupby("a").head(MOST_PARTNERS)
 
 
 def fit_peak(
     partners: pd.DataFrame, groups: np.ndarray, genes: int, given: float | None
 ) -> Peak | None:
     """The peak, if there is one among this many `genes`. A `given` divergence is alleles'."""
+    # An assembler's errors come in bursts, and so leave a longer exact run than variants would.
+    unbroken = 1 - partners.longest_base_run / partners.aligned
+    partners = partners[partners.changes * unbroken**partners.changes > LEAST_RUN_CHANCE]
     closest = partners.iloc[np.argsort(partners.changes / partners.aligned, kind="stable")]
     closest = closest.drop_duplicates("a").sort_values("aligned", ascending=False, kind="stable")
     # Two groups count once, however many isoforms they have.
@@ -96,14 +98,24 @@ def fit_peak(
     return Peak(mean, shape, share, given is None and mean <= MOST_ALLELIC)
 
 
-def weigh_partners(partners: pd.DataFrame, peak: Peak | None) -> pd.DataFrame:
-    """Add the `log_odds` that each partner is the other allele, of which there is at most one,
-    and whether sequence leaves that `undecided`."""
-    if peak is None:
-        could_be = partners.changes <= MOST_ALLELIC * partners.aligned
-        return partners.assign(log_odds=-np.inf, undecided=could_be)
+def allele_links(partners: pd.DataFrame, peak: Peak, contigs: Contigs) -> pd.DataFrame:
+    """A sequence has at most one other allele, so its partners compete."""
     odds = pd.Series(np.exp(peak.log_odds(partners)), partners.index)
-    log_odds = np.log(odds / (1 + odds.groupby(partners.a).transform("sum") - odds) + 1e-30)
-    could_be = odds > np.exp(-JOINING_MARGIN)
-    could_be |= partners.changes <= peak.divergence * partners.aligned
-    return partners.assign(log_odds=log_odds if peak.is_allelic else -np.inf, undecided=could_be)
+    # A partner's rivals cover about as much of the sequence, or more.
+    each = partners[["a", "aligned"]].assign(odds=odds).reset_index()
+    rivals = each.merge(each, on="a", suffixes=("", "_rival"))
+    is_rival = rivals.aligned_rival >= NEARLY_ALL * rivals.aligned
+    is_rival &= rivals["index"] != rivals.index_rival
+    against = (rivals.odds_rival * is_rival).groupby(rivals["index"]).sum()
+    log_odds = np.log(odds / (1 + against.reindex(odds.index)) + 1e-30)
+    # A nonsense variant can give two alleles different main ORFs.
+    longer = np.maximum(contigs.lengths[partners.a], contigs.lengths[partners.b])
+    in_orf = share_coding(partners, contigs) | (partners.aligned >= NEARLY_ALL * longer)
+    return make_links("allele", partners.a, partners.b, log_odds, in_orf)
+
+
+def could_be_alleles(partners: pd.DataFrame, peak: Peak | None) -> pd.Series:
+    if peak is None:
+        return partners.changes <= MOST_ALLELIC * partners.aligned
+    is_closer = partners.changes <= peak.divergence * partners.aligned
+    return is_closer | (peak.log_odds(partners) > -JOINING_MARGIN)

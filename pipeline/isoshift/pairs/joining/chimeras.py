@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from isoshift.pairs.joining.alleles import differ_by_errors
 from isoshift.pairs.joining.contigs import Contigs
+from isoshift.pairs.joining.identity import differ_by_errors
 
 LEAST_CODING_BASES = 60
 

@@ -45,8 +45,6 @@ def end_links(overlaps: np.ndarray, contigs: Contigs, groups: np.ndarray) -> pd.
     is_unique = (partners.transform("nunique").to_numpy().reshape(-1, 2) == 1).all(axis=1)
     numbers, is_last = np.divmod(ends[is_unique], 2)
     in_orf = contigs.codes_at(numbers, is_last * contigs.lengths[numbers])
-    # Two ORFs continue each other only if they run the same way.
-    is_opposed = (is_last[:, 0] == is_last[:, 1]) & contigs.is_coding[numbers].all(axis=1)
-    in_orf &= ~is_opposed[:, None]
+    in_orf = contigs.continue_coding(*numbers.T, *in_orf.T, is_last[:, 0] == is_last[:, 1])
     log_odds = np.minimum(log_odds[is_unique], MOST_LOG_ODDS)
-    return make_links("end_overlap", *numbers.T, log_odds, *in_orf.T)
+    return make_links("end_overlap", *numbers.T, log_odds, in_orf)

@@ -20,10 +20,10 @@ HOMOLOG_SCORE = 140
 CHANCE_RUN = 10
 """Unrelated proteins share no exact run this long."""
 LEAST_ALIGNED = 60
-_OVERLAP = ["a", "b", *OVERLAP_COLUMNS, "unshared_ends"]
+_OVERLAP = ["a", "b", *OVERLAP_COLUMNS, "unshared_ends", "longest_base_run"]
 _PROTEIN = [
     *("a", "b", "number", "log_odds", "ss", "matches", "local_score", "longest_run"),
-    *("synonymous_rate", "shared_bases", "aligned"),
+    *("synonymous_rate", "shared_bases", "aligned", "in_both_orfs"),
 ]
 
 
@@ -55,6 +55,7 @@ def _weigh_proteins(identity: float, pairs: pd.DataFrame) -> pd.DataFrame:
     # Where only the bases are alike, it matters where they lie, which the model does not see.
     rests_on_bases = ~is_homologous & (pairs.longest_run < CHANCE_RUN)
     rests_on_bases &= (pairs.aligned >= LEAST_ALIGNED) | (weights > 0)
+    rests_on_bases |= (weights > 0) & (pairs.aligned >= LEAST_ALIGNED) & (pairs.in_both_orfs == 0)
     bases_agree = (pairs.synonymous_rate <= 3 * (1 - identity) + 0.01) & (pairs.log_odds < 0)
     is_alike = pairs.ss >= np.float32(identity)
     return pairs[["a", "b", "log_odds"]].assign(

@@ -13,11 +13,11 @@ from isoshift.pairs.joining.chimeras import find_chimeras
 from isoshift.pairs.joining.contigs import Contigs
 from isoshift.pairs.joining.evidence import MOST_LOG_ODDS, Evidence
 from isoshift.pairs.joining.expression import expression_log_odds
-from isoshift.pairs.joining.links import JOINING_MARGIN, make_links, merge_linked, pair_codes
+from isoshift.pairs.joining.identity import identity_links
+from isoshift.pairs.joining.links import JOINING_MARGIN, KINDS, make_links, merge_linked, pair_codes
 
 CONTEXT_SHARE = 0.8
-MOST_ERRORS = 0.01
-LEAST_SHARED, LONG_SHARED, FRAGMENT_COVER, RAGGED_END = 100, 300, 0.5, 30
+ALLELE_ROUNDS = 2
 
 LinkFinder = Callable[[np.ndarray], pd.DataFrame]
 """Gives links between the groups so far."""
@@ -37,7 +37,7 @@ class Groups:
     links: pd.DataFrame
     """They span each gene."""
     partners: pd.DataFrame
-    """The pairs that may be alleles, with the log odds of that."""
+    """The pairs that may be alleles."""
     peak: alleles.Peak | None
 
 
@@ -54,30 +54,30 @@ def group_sequences(
     genes, by_proteins = _join_proteins(representatives, pairs[pairs.weight != 0])
     paralogs = pairs.loc[pairs.is_homologous & (pairs.log_odds > JOINING_MARGIN), ["a", "b"]]
 
-    def merge(links: pd.DataFrame, paralogs: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
-        # Beyond its main ORF, a contig with two may be in either gene.
-        is_single = contigs.second_codons == 0
-        is_sound = (links.in_orf_a | is_single[links.a]) & (links.in_orf_b | is_single[links.b])
-        links = links.assign(log_odds=links.log_odds.where(is_sound, links.log_odds.clip(upper=2)))
-        return merge_linked(genes, links, contigs.is_coding, paralogs)
-
-    genes, by_bases = merge(_nucleotide_links(overlaps, contigs, genes), paralogs)
+    genes, by_bases = merge_linked(
+        genes, identity_links(overlaps, contigs, genes), contigs, paralogs
+    )
+    used = [by_proteins, by_bases]
     partners = alleles.diverged_partners(overlaps, genes)
     coding_genes = len(np.unique(genes[contigs.is_coding]))
     peak = alleles.fit_peak(partners, genes, coding_genes, allele_divergence)
-    partners = alleles.weigh_partners(partners, peak)
-    in_orfs = partners.in_orf_a > 0, partners.in_orf_b > 0
-    links = make_links("allele", partners.a, partners.b, partners.log_odds, *in_orfs)
-    genes, by_alleles = merge(links, paralogs[:0])
-    used = [by_proteins, by_bases, by_alleles]
+    # Rivals for an allele may turn out to be one gene, so the rest are weighed again.
+    for _ in range(ALLELE_ROUNDS):
+        if not peak or not peak.is_allelic:
+            break
+        links = alleles.allele_links(partners, peak, contigs)
+        genes, by_alleles = merge_linked(genes, links, contigs, paralogs[:0])
+        partners = alleles.diverged_partners(overlaps, genes)
+        used.append(by_alleles)
+    partners = partners[alleles.could_be_alleles(partners, peak)]
     if finders:
         links = pd.concat([find(genes) for find in finders], ignore_index=True)
         links = _pooled(links, genes)
         links["log_odds"] += expression_log_odds(links, levels, genes)
-        genes, by_links = merge(links, paralogs)
+        genes, by_links = merge_linked(genes, links, contigs, paralogs)
         used.append(by_links)
     related = pairs.loc[pairs.is_related, ["a", "b"]]
-    undecided = partners[partners.undecided & (genes[partners.a] != genes[partners.b])]
+    undecided = partners[genes[partners.a] != genes[partners.b]]
     undecided_with = np.full(count, -1)
     undecided_with[undecided.a[::-1]] = undecided.b[::-1]
     return Groups(
@@ -87,7 +87,7 @@ def group_sequences(
         *find_chimeras(overlaps, contigs, genes),
         undecided_with,
         pd.concat(used, ignore_index=True),
-        partners[partners.undecided],
+        partners,
         peak,
     )
 
@@ -104,7 +104,16 @@ def in_context(pairs: pd.DataFrame, groups: Groups) -> np.ndarray:
     totals, counts = np.bincount(links, np.tile(own, 2)), np.bincount(links)
     from_a, from_b = links.reshape(2, -1)
     means = (totals[from_a] + totals[from_b] - own) / (counts[from_a] + counts[from_b] - 1)
-    return pairs.log_odds.to_numpy() + CONTEXT_SHARE * (means - own)
+    log_odds = pairs.log_odds.to_numpy() + CONTEXT_SHARE * (means - own)
+    if groups.peak and groups.peak.is_allelic:
+        # The model takes alleles for young paralogs.
+        is_doubted = np.isin(pair_codes(a, b), pair_codes(groups.partners.a, groups.partners.b))
+        log_odds[is_doubted] = np.minimum(log_odds[is_doubted], 0)
+        joins = groups.links[groups.links.kind == KINDS.index("allele")]
+        surest = joins.log_odds.groupby(genes[joins.a]).max().clip(upper=MOST_LOG_ODDS)
+        is_joined = genes[a] == genes[b]
+        log_odds[is_joined] = np.fmin(log_odds[is_joined], -surest.reindex(genes[a[is_joined]]))
+    return log_odds
 
 
 def _set_aside(count: int, near: pd.DataFrame) -> np.ndarray:
@@ -131,24 +140,6 @@ def _join_proteins(
         make_links("protein", inside.a, inside.b, -inside.log_odds),
     ]
     return genes, pd.concat(links)
-
-
-def _nucleotide_links(pairs: pd.DataFrame, contigs: Contigs, groups: np.ndarray) -> pd.DataFrame:
-    """Nearly identical bases, whatever the ORFs say.
-
-    A stretch within both contigs may be a repeat, so only a contig's longest such stretch counts.
-    """
-    pairs = pairs[groups[pairs.a] != groups[pairs.b]]
-    pairs = pairs[(pairs.changes <= MOST_ERRORS * pairs.aligned) & (pairs.aligned >= LEAST_SHARED)]
-    shorter = np.minimum(contigs.lengths[pairs.a], contigs.lengths[pairs.b])
-    is_end_to_end = (pairs.unshared_ends <= RAGGED_END) & (pairs.aligned < shorter - RAGGED_END)
-    is_long = pairs.aligned >= np.minimum(FRAGMENT_COVER * shorter, LONG_SHARED)
-    scores = (pairs.aligned - pairs.changes / MOST_ERRORS / 2).where(is_long | is_end_to_end)
-    is_best = scores.groupby(pairs.b).rank("first", ascending=False) == 1
-    kept = is_best | (is_end_to_end & alleles.differ_by_errors(pairs))
-    pairs, scores = pairs[kept], scores[kept]
-    in_orfs = (pairs[name] >= RAGGED_END for name in ("in_orf_a", "in_orf_b"))
-    return make_links("nucleotides", pairs.a, pairs.b, np.log(scores), *in_orfs)
 
 
 def _pooled(links: pd.DataFrame, groups: np.ndarray) -> pd.DataFrame:

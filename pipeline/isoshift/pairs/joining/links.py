@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from isoshift.inputs.linkage import components
+from isoshift.pairs.joining.contigs import Column, Contigs
 from isoshift_schemas.pairs_tables import JOINED_BY
 
 KINDS = tuple(JOINED_BY)
@@ -15,32 +16,30 @@ JOINING_MARGIN = 1.4
 
 def make_links(
     kind: str,
-    a: np.ndarray | pd.Series,
-    b: np.ndarray | pd.Series,
-    log_odds: np.ndarray | pd.Series | float,
-    in_orf_a: np.ndarray | pd.Series | bool = True,
-    in_orf_b: np.ndarray | pd.Series | bool = True,
+    a: Column,
+    b: Column,
+    log_odds: Column | float,
+    in_orf: Column | bool = True,
 ) -> pd.DataFrame:
-    """`log_odds` are for one gene. `in_orf_a` says if the link holds on to the ORF of `a`."""
+    """`log_odds` are for one gene. A link is not `in_orf` if it leaves a coding region."""
     columns = {
         "a": np.asarray(a, np.int32),
         "b": np.asarray(b, np.int32),
         "log_odds": np.asarray(log_odds, np.float32),
-        "in_orf_a": np.asarray(in_orf_a, bool),
-        "in_orf_b": np.asarray(in_orf_b, bool),
+        "in_orf": np.asarray(in_orf, bool),
         "kind": np.int8(KINDS.index(kind)),
     }
     return pd.DataFrame({name: np.broadcast_to(own, len(a)) for name, own in columns.items()})
 
 
-def pair_codes(a: np.ndarray | pd.Series, b: np.ndarray | pd.Series) -> np.ndarray:
+def pair_codes(a: Column, b: Column) -> np.ndarray:
     """One number for two, in either order."""
     a, b = np.asarray(a, np.int64), np.asarray(b, np.int64)
     return np.minimum(a, b) << 32 | np.maximum(a, b)
 
 
 def merge_linked(
-    groups: np.ndarray, links: pd.DataFrame, is_coding: np.ndarray, paralogs: pd.DataFrame
+    groups: np.ndarray, links: pd.DataFrame, contigs: Contigs, paralogs: pd.DataFrame
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """Merge groups along the likeliest links first. Returns them, and the links that did it.
 
@@ -49,23 +48,24 @@ def merge_linked(
     neighbours overlap in their UTRs, and read-through runs from one UTR into the next.
     """
     links = links[(links.log_odds > JOINING_MARGIN) & (groups[links.a] != groups[links.b])]
-    is_outside = (is_coding[links.a] & ~links.in_orf_a) | (is_coding[links.b] & ~links.in_orf_b)
-    links = links.assign(is_outside=is_outside, first=groups[links.a], second=groups[links.b])
-    links = links.sort_values(["is_outside", "log_odds"], ascending=[True, False], kind="stable")
-    linked = components(len(groups), links["first"], links.second)
+    # The UTR of a contig with two ORFs may be either gene's, so it has the last claim on a piece.
+    is_single = (contigs.second_codons[links.a] == 0) & (contigs.second_codons[links.b] == 0)
+    links = links.iloc[np.lexsort([-links.log_odds, ~(is_single | links.in_orf), ~links.in_orf])]
+    firsts, seconds = groups[links.a], groups[links.b]
+    linked = components(len(groups), firsts, seconds)
     a, b = groups[paralogs.a], groups[paralogs.b]
     rivals: dict[int, set[int]] = defaultdict(set)
     for code in np.unique(pair_codes(a, b)[(linked[a] == linked[b]) & (a != b)]).tolist():
         one, other = divmod(code, 2**32)
         rivals[one].add(other)
         rivals[other].add(one)
-    codes = np.bincount(groups, is_coding, len(groups)) > 0
+    codes = np.bincount(groups, contigs.is_coding, len(groups)) > 0
     leaders, members, used = np.arange(len(groups)), {}, []
-    rows = links[["first", "second", "is_outside"]].itertuples(index=False)
-    for row, (first, second, outside) in enumerate(rows):
+    rows = zip(firsts.tolist(), seconds.tolist(), links.in_orf.tolist(), strict=True)
+    for row, (first, second, in_orf) in enumerate(rows):
         ends = leaders[first], leaders[second]
         small, large = sorted(ends, key=lambda leader: len(members.get(leader, ())))
-        if small == large or (outside and codes[small] and codes[large]):
+        if small == large or (not in_orf and codes[small] and codes[large]):
             continue
         moving = members.get(small, [small])
         if any(leaders[rival] == large for own in moving for rival in rivals.get(own, ())):
@@ -74,4 +74,4 @@ def merge_linked(
         leaders[moving] = large
         codes[large] |= codes[small]
         used.append(row)
-    return leaders[groups], links.iloc[used].drop(columns=["is_outside", "first", "second"])
+    return leaders[groups], links.iloc[used]

@@ -37,7 +37,7 @@ def read_pair_links(
     fragments = fragments.drop_duplicates(["a", "b", "reach_a", "reach_b"])
     fragments = fragments.sort_values(["layout", "a", "b"], ascending=False, ignore_index=True)
     between = fragments.groupby([pair_codes(groups[fragments.a], groups[fragments.b]), "layout"])
-    links = between[["a", "b"]].first().join(between[["in_orf_a", "in_orf_b"]].mean() > 0.5)
+    links = between[["a", "b"]].first().join(between.in_orf.mean() > 0.5)
     links = links.assign(count=between.size()).reset_index("layout")
     links = links[links.layout != INSIDE]
     counts = np.bincount(groups[collection.numbers], mapped.counts.sum(axis=1), len(groups))
@@ -49,7 +49,7 @@ def read_pair_links(
     near = np.minimum(1, reach / spans)
     chimeric = _chimeric(fragments, links.layout.to_numpy(), counts, near, ends)
     log_odds = _log_odds(links, expected, chimeric, len(np.unique(groups)))
-    return make_links("read_pairs", links.a, links.b, log_odds, links.in_orf_a, links.in_orf_b)
+    return make_links("read_pairs", links.a, links.b, log_odds, links.in_orf)
 
 
 def _between_groups(
@@ -87,15 +87,15 @@ def _between_groups(
         [END_TO_END, BRANCH],
         INSIDE,
     )
-    is_opposed = (a.leftward == b.leftward) & contigs.is_coding[a.number]
-    is_opposed &= contigs.is_coding[b.number]
+    in_orf = contigs.continue_coding(
+        a.number, b.number, a.in_orf, b.in_orf, a.leftward == b.leftward
+    )
     found = {
         "a": a.number,
         "b": b.number,
         "reach_a": a.reach,
         "reach_b": b.reach,
-        "in_orf_a": a.in_orf & ~is_opposed,
-        "in_orf_b": b.in_orf & ~is_opposed,
+        "in_orf": in_orf,
         "layout": np.where(a.split, 1 * a.runs_off + b.runs_off, by_mates),
     }
     return pd.DataFrame(found)[a.group != b.group]
@@ -158,4 +158,4 @@ def shared_read_links(mapped: Mapped, collection: Collection, groups: np.ndarray
     links = shared.agg({"a": "first", "b": "first", "count": "sum"})
     others = np.minimum(totals[groups[links.a]], totals[groups[links.b]]) - links["count"]
     log_odds = np.log(links["count"] / (others + 1))
-    return make_links("shared_reads", links.a, links.b, log_odds, False, False)
+    return make_links("shared_reads", links.a, links.b, log_odds, False)
