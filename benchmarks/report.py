@@ -17,16 +17,25 @@ from pathlib import Path
 from unittest import mock
 
 import pandas as pd
+import pyarrow.parquet
 
 import isoshift
 from isoshift import report
 from isoshift.results.tables import read_output, write_table
 from isoshift.usage import results as usage
 from isoshift_cluster.storage import locate
-from isoshift_schemas.event_tables import EVENTS, PLOT_EXONS, PLOT_GENES
+from isoshift_schemas.event_tables import (
+    CATALOGUE,
+    EVENTS,
+    PLOT_EXONS,
+    PLOT_GENES,
+    PLOT_TRANSCRIPTS,
+    PSI,
+)
 from isoshift_schemas.usage_tables import GENES, MODELS, NULLS, WINDOWS
 
 SMALL, LARGE = 1000, 57_736
+ROWS_A_GROUP = 17_000
 
 
 def cpu_seconds(function, *arguments):
@@ -53,9 +62,14 @@ def tile(small, large):
     ids = read_output(PLOT_GENES, source)["gene_id"]
     copies = pd.DataFrame({"gene_id": ids.take([n % len(ids) for n in range(LARGE)])})
     copies["copy"] = [f"ENSG{number:011d}" for number in range(LARGE)]
-    for table in (GENES, MODELS, NULLS, WINDOWS, EVENTS, PLOT_GENES, PLOT_EXONS):
+    tables = (GENES, MODELS, NULLS, WINDOWS, EVENTS, CATALOGUE)
+    for table in (*tables, PLOT_GENES, PLOT_EXONS, PLOT_TRANSCRIPTS):
         tiled = copies.merge(read_output(table, source), on="gene_id")
         tiled["gene_id"] = tiled.pop("copy")
+        if table is CATALOGUE:
+            tile_psi(tiled, small, large)
+        for name in {"event_id", "transcript_id"}.intersection(tiled):
+            tiled[name] += ":" + tiled["gene_id"]
         if table is GENES:
             genes = tiled = tiled.sort_values("q_value", kind="stable")
         write_table(tiled, table, target)
@@ -63,6 +77,18 @@ def tile(small, large):
     record["summary"]["called"] = int((genes["q_value"] < 0.05).sum())
     record["summary"]["statuses"] = genes["status"].value_counts().to_dict()
     (large / "provenance.json").write_text(json.dumps(record))
+
+
+def tile_psi(events, small, large):
+    psi = pyarrow.parquet.read_table(small / PSI.file_name)
+    rows = pd.Index(psi["event_id"].to_pylist()).get_indexer(events["event_id"])
+    ids = pyarrow.array((events["event_id"] + ":" + events["gene_id"]).tolist())
+    with pyarrow.parquet.ParquetWriter(
+        large / PSI.file_name, psi.schema, use_dictionary=False
+    ) as file:
+        for first in range(0, len(rows), ROWS_A_GROUP):
+            own = slice(first, first + ROWS_A_GROUP)
+            file.write_table(psi.take(rows[own]).set_column(0, "event_id", ids[own]))
 
 
 def time_command(*words):
@@ -81,12 +107,16 @@ def time_page(path):
         session.send("Performance.enable")
         steps = {
             "open": lambda: page.goto(path.resolve().as_uri()),
-            "search": lambda: page.fill("input[type=search]", "cassette"),
-            "sort": lambda: page.click("th button >> nth=1"),
+            "first search": lambda: page.fill("#search", "ENSG00000000"),
+            "clear the search": lambda: page.fill("#search", ""),
+            "sort": lambda: page.click("th button >> nth=2"),
+            "first show the events": lambda: page.click("#show-events"),
+            "filter": lambda: page.select_option("#filter-calls", index=0),
         }
         for name, step in steps.items():
             started = time.perf_counter()
             step()
+            page.wait_for_selector("#gene h3")
             page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
             wall, metrics = time.perf_counter() - started, session.send("Performance.getMetrics")
             [total] = [own["value"] for own in metrics["metrics"] if own["name"] == "ProcessTime"]
@@ -100,8 +130,8 @@ def main():
     logging.getLogger("isoshift").setLevel(logging.ERROR)
     if not (study / "truth.tsv").exists():
         isoshift.simulate(study, genes=SMALL, groups=(373, 89), cube=True, workers=1)
-    time_small(study, small)
     if not large.exists():
+        time_small(study, small)
         tile(small, large)
     time_command("report", large)
     time_command("plot", large, f"ENSG{LARGE - 1:011d}")

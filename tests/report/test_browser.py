@@ -5,6 +5,7 @@ import re
 import shutil
 import tarfile
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import numpy as np
@@ -195,13 +196,12 @@ def test_filters_and_the_volcano(visit, results, tmp_path):
         new DOMPoint(x, y).matrixTransform(path.getScreenCTM())).map(({x, y}) => [x, y]))"""
     )
     assert len(dots) == len(left) > 2
-    for dot, row in [
-        (min(dots), left["delta_psi"].idxmin()),
-        (max(dots), left["delta_psi"].idxmax()),
-        (min(dots, key=lambda dot: dot[1]), left["p_value"].idxmin()),
-    ]:
+    delta, height = left["delta_psi"], -np.log10(left["p_value"])
+    highest = min(dots, key=lambda dot: dot[1])
+    for dot, values in [(min(dots), -delta), (highest, height), (max(dots), delta)]:
         page.mouse.click(*dot)
-        expect(page.locator("#gene .caption")).to_contain_text(f"{left['start'][row]:,}")
+        [value] = values[left["event_id"] == unquote(page.url.partition("event=")[2])]
+        assert value == pytest.approx(values.max(), rel=0.03)
 
 
 def test_search_sort_and_open(visit, results, tables):

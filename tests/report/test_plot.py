@@ -17,6 +17,7 @@ from isoshift.report.figure.subject import Study, View
 from isoshift.report.options import FigureOptions
 from isoshift.report.plotting import gene_layout
 from isoshift.report.stored import StoredGenes
+from isoshift.report.wording import event_caption
 from tests.report.names import ODD_GENE, ODD_GROUP
 
 
@@ -90,13 +91,25 @@ def test_the_dots_are_the_samples_psi(results):
 
 def test_a_novel_exon_has_a_box_and_a_peak(results):
     events = isoshift.read_results(results).events.drop_duplicates("gene_id")
-    event = events.query("event == 'cassette_exon' and novel").iloc[0]
+    events = events[events["windows"].str.startswith("intron")]
+    event = events.query("event == 'cassette_exon'").iloc[0]
     layout = layout_of(results, event["gene_id"])
     assert (event["start"] - 1, event["end"]) in layout.locus.novel
     assert "Not in the annotation" in words(layout)
     edges, depth = layout.coverage.edges, layout.coverage.depth.max(axis=1)
     before, inside = depth[edges.searchsorted([event["start"] - 1, event["start"]]) - 1]
     assert inside > 3 * before
+
+
+def test_exons_that_are_skipped_together_are_given_no_length(results):
+    event = layout_of(results, ODD_GENE).subject.event
+    event |= {"event": "cassette_exon", "exact": "both", "start": 101, "end": 187}
+    one, two = (
+        event_caption(event | {"windows": f"exon2_win1..{last}_win3"}, [ODD_GROUP, "group1"])
+        for last in ("exon2", "exon3")
+    )
+    assert one.startswith("The 87-base cassette exon (chr1:101-187")
+    assert two.startswith("The run of cassette exons (chr1:101-187")
 
 
 def test_users_choose_the_event_groups_and_colours(results):

@@ -26,7 +26,6 @@ IMPORTED = {
 }
 LIBRARY_TYPES = {"forward": "forward-stranded", "reverse": "reverse-stranded"}
 USAGE_LIBRARIES = ("python", "numpy", "scipy", "dask")
-PAIRS_LIBRARIES = ("python", "numpy", "numba", "dask")
 REFERENCES = {
     "Benjamini and Bogomolov, 2014": "Selective inference on multiple families of hypotheses. "
     "J R Stat Soc B 76:297-318.",
@@ -221,22 +220,6 @@ def _adjustment(genes: pd.DataFrame, is_current: bool) -> str:
     return (
         "Genes' p-values were adjusted for the false discovery rate (Benjamini and Hochberg, 1995)"
         f"{f', with {listed(extras)}' * bool(extras)}.{events * is_current}"
-    )
-
-
-def pairs_methods(record: dict[str, Any]) -> str:
-    options, samples = record["options"], record["expression_samples"]
-    frames = f" Reading frames of at least {options['min_orf']} codons were translated."
-    expression = f" and of expression in {samples} sample{'s' * (samples > 1)}" if samples else ""
-    return (
-        f"Similar {record['input_kind']} were classified as isoforms or paralogs with "
-        f"{software(record, list(PAIRS_LIBRARIES))}."
-        f"{frames if record['input_kind'] == 'transcripts' else ''} Each protein was aligned with "
-        f"its closest neighbours, and a classifier turned features of the alignment{expression} "
-        "into the probability that the two come from different genes. Pairs were called at a "
-        f"probability of {options['confidence']:g} or more either way; those with a sequence "
-        "similarity under 0.2 were left uncalled. Isoforms were then grouped into genes, and "
-        "paralogous genes into families."
     )
 
 

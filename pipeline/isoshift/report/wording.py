@@ -1,5 +1,6 @@
 """Results in words."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -85,11 +86,15 @@ def gene_caption(gene: dict[str, Any]) -> str:
 
 def event_caption(event: dict[str, Any], groups: list[str]) -> str:
     """What changed, and then what that does."""
+    shares = [(event[f"usage_{group}"], group) for group in compared_groups(event, groups)]
+    return " ".join([f"{_subject(event)} {_predicate(event, shares)}.", *_consequences(event)])
+
+
+def compared_groups(event: dict[str, Any], groups: list[str]) -> tuple[str, ...]:
+    """The higher and the lower. There are none for an interaction."""
     direction = event["direction"] or ""
     higher = [group for group in groups if direction.startswith(f"{group} > ")]
-    pair = next(((a, b) for a in higher for b in groups if direction == f"{a} > {b}"), ())
-    shares = [(event[f"usage_{group}"], group) for group in pair]
-    return " ".join([f"{_subject(event)} {_predicate(event, shares)}.", *_consequences(event)])
+    return next(((a, b) for a in higher for b in groups if direction == f"{a} > {b}"), ())
 
 
 def _consequences(event: dict[str, Any]) -> list[str]:
@@ -115,8 +120,16 @@ def event_label(event: dict[str, Any]) -> str:
     if event["start"] is None and event["measure"] == "counts":
         return _rows(event)
     kind = (SUBJECTS if event["event"] == EventKind.OTHER else EVENT_NAMES)[event["event"]]
+    kind += "s" * _is_run_of_exons(event)
     place = event["windows"] if event["start"] is None else _place(event)
     return f"{'novel ' * bool(event['novel'])}{kind} at {place}"
+
+
+def _is_run_of_exons(event: dict[str, Any]) -> bool:
+    """Its bounds then hold introns, and say nothing of its length."""
+    regions = set(re.findall(r"((?:exon|intron)\d+)_win", event["windows"] or ""))
+    is_several = sum(name.startswith("exon") for name in regions) > 1
+    return event["event"] == EventKind.CASSETTE_EXON and is_several
 
 
 def _rows(event: dict[str, Any]) -> str:
@@ -148,6 +161,8 @@ def _subject(event: dict[str, Any]) -> str:
     place = _place(event) + novel
     if event["event"] == EventKind.EXCLUSIVE_EXONS and event.get("against"):
         return f"The 5' one of two mutually exclusive exons ({place})"
+    if _is_run_of_exons(event):
+        return f"The run of cassette exons ({place})"
     size = f"{event['end'] - event['start'] + 1:,}-base " if event["exact"] == "both" else ""
     about = "" if size else "about "
     return f"The {size}{noun} ({about}{place})"

@@ -51,7 +51,7 @@ class Layout:
 
     def scene(self) -> Scene:
         if (height := self.view.height) is None:
-            return self._compose(1)
+            return self._compose(1 if len(self.view.groups) <= MOST_GROUPS_BESIDE else 0.5)
         low, high = LEAST_STRETCH, MOST_STRETCH
         if (least := self._compose(low).height) > height:
             raise IsoshiftError(
@@ -192,5 +192,9 @@ class Layout:
             measure = "Share of the two"
         fitted = [event[f"usage_{group}"] for group in study.groups]
         key = f"{dots}, and {marks} the model's estimates."
-        psi = np.where(is_drawn, psi, np.nan)
-        return SampleValues([wording.change_and_q(event)], measure, psi, fitted, True, key)
+        if absent := (np.isnan(psi) & np.isin(study.sample_groups, self.view.groups)).sum():
+            key += f" Reads are too few for a dot in {wording.counted(absent, 'sample')}."
+        title = [wording.change_and_q(event)]
+        if len(study.groups) > 2 and wording.compared_groups(event, study.groups):
+            title.append(event["direction"])
+        return SampleValues(title, measure, np.where(is_drawn, psi, np.nan), fitted, True, key)

@@ -12,10 +12,11 @@ from isoshift.report.figure.scene import (
     round_numbers,
     shortened,
     text_width,
+    wrapped,
 )
 from isoshift.report.figure.subject import Study, View
 
-AXIS_WIDTH, LONGEST_NAME = 33, 62
+AXIS_WIDTH, LONGEST_NAME = 33, 75
 GOLDEN_RATIO = 0.618
 """Steps of it spread the dots evenly, and alike in every drawing."""
 
@@ -61,8 +62,9 @@ def draw_samples(
 ) -> float:
     """`tall` is the height of the plotting area."""
     frame = Frame(outer.left + AXIS_WIDTH, outer.right)
-    for line in shown.title:
-        scene.text(outer.right, top + 4, shortened(line, outer.right - outer.left), "end")
+    room = outer.right - outer.left
+    for line in (own for text in shown.title for own in _title_lines(text, room)):
+        scene.text(outer.right, top + 4, line, "end")
         top += 9
     top, values = top + 6, shown.values
     bottom, is_known = top + tall, np.isfinite(values) & np.isin(study.sample_groups, view.groups)
@@ -96,6 +98,12 @@ def draw_samples(
     elif fitted:
         scene.lines([(middle - half, own, middle + half, own) for middle, own in fitted], INK, 1)
     return lower_edge
+
+
+def _title_lines(text: str, room: float) -> list[str]:
+    """A number stays on the line of its name."""
+    clauses = [text] if text_width(text) <= room else text.split(", ")
+    return [line for clause in clauses for line in wrapped(clause, room)]
 
 
 def _ticks(values: np.ndarray, is_share: bool, tall: float) -> list[float]:
