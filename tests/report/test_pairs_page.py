@@ -17,7 +17,7 @@ from isoshift_schemas.pairs_tables import CLUSTERS, JOINED_BY, PAIRS
 
 ODD_ID = "=</script><b/id=injected>&a+b#İ%41"
 VERDICTS = {"isoform": "Called isoforms", "paralog": "Called paralogs"}
-VERDICTS |= {"uncertain": "Uncertain", "twilight": "Too little"}
+VERDICTS |= {"uncertain": "Uncertain", "twilight": "Too small"}
 ANSWERS = """async (ids) => {
   const answers = [], texts = (selector) => [...document.querySelectorAll(selector)].map((own) => own.textContent);
   for (const id of ids) {
@@ -129,7 +129,7 @@ def test_recorded_reasons_and_doubts_are_put_in_words(visit, explained):
         assert words in answer["reason"]
     chimeric, undecided = page.locator("#found .warning").all_inner_texts()
     assert chimeric.endswith(f"that of {ODD_ID}.") and "whether twin is its allele" in undecided
-    assert "1 sequence has coding sequence of two genes" in page.inner_text("#finding")
+    assert "1 sequence has signs of being chimeric" in page.inner_text("#finding")
     assert page.locator("#joins td:first-child").count() == len(JOINED_BY)
     assert "read pairs" in page.inner_text("#methods")
 

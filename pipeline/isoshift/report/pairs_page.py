@@ -79,7 +79,7 @@ def _doubts(clusters: pd.DataFrame) -> list[str]:
     """Sentences on what the gene map cannot settle, if the results record that."""
     marked = clusters.reindex(columns=["chimeric", "undecided_with"])
     counts = {
-        "coding sequence of two genes": marked["chimeric"].sum(),
+        "signs of being chimeric": marked["chimeric"].sum(),
         "a close match that may be an allele or a paralog": marked["undecided_with"].count(),
     }
     return [

@@ -9,7 +9,7 @@ import pandas as pd
 from isoshift_cluster.digests import digest
 from isoshift_schemas.usage_tables import SAMPLES, Status
 
-SHOWN = {
+SHOWN: dict[str, dict[str, Any]] = {
     "group": {"title": "Group"},
     "flags": {"title": "Flags"},
     "weight": {"title": "Weight", "format": "{:.2f}", "min": 0, "scale": "RdYlGn"},

@@ -85,7 +85,7 @@ async function cautions(sequence) {
   const found = [];
   if (sequence.chimeric) {
     const second = sequence.chimeric_with ? [", that of ", await linked(sequence, sequence.chimeric_with)] : [];
-    found.push(["It is chimeric: it also holds coding sequence of a second gene", second, "."]);
+    found.push(["It looks chimeric: it also holds coding sequence of a second gene", second, "."]);
   }
   if (sequence.undecided_with) {
     found.push(["Sequence cannot decide whether ", await linked(sequence, sequence.undecided_with), " is its allele or a young paralog."]);
@@ -94,7 +94,7 @@ async function cautions(sequence) {
 }
 
 function verdict(call, chance, isSameGene) {
-  if (call === "twilight") return "Too little of the two proteins aligns for a call.";
+  if (call === "twilight") return "Too small a share of their length matches for a call on this pair alone.";
   const odds = ` (probability of paralogs ${chance < 1 ? "under 1" : chance > 99 ? "over 99" : chance}%)`;
   const said = { isoform: "Called isoforms", paralog: "Called paralogs", uncertain: "Uncertain" }[call] + odds;
   if (call === "isoform" && !isSameGene) return `${said}, but other evidence keeps the two genes apart.`;

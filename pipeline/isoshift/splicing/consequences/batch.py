@@ -70,7 +70,7 @@ class Batch:
                 yield None
 
     def _locus(self, gene: int, is_reverse: bool, contig: Contig | None) -> Locus:
-        bases = contig and _bases_on(contig, is_reverse)
+        bases = _bases_on(contig, is_reverse) if contig else None
         rows = self.exons[slice(*self.exons["gene"].searchsorted([gene, gene + 1]))].tolist()
         transcripts = []
         for number, lines in groupby(rows, itemgetter(1)):

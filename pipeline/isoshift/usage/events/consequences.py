@@ -46,7 +46,7 @@ def with_consequences(
             for row, found in zip(own, source.batch(own).descriptions(contig), strict=True):
                 cells[row] = _cells(found)
                 if found and is_called[row]:
-                    records[row] = "".join(_records(found, *labels[row], contig=name))
+                    records[row] = "".join(_records(found, name, *labels[row]))
         rows = np.sort(np.concatenate([rows[:0], *left.values()]))
     if len(rows):
         starts = run_starts(source.gene[rows])
@@ -71,7 +71,7 @@ def _cells(found: Description | SwitchDescription | None) -> list[str]:
 
 
 def _records(
-    found: Description | SwitchDescription, event_id: str, gene_name: str, contig: str
+    found: Description | SwitchDescription, contig: str, event_id: str, gene_name: str
 ) -> Iterator[str]:
     locus = found.locus
     assert locus.bases is not None
@@ -120,7 +120,8 @@ class _Source:
         if cube.forms is not None:
             # A lone row has no second form.
             forms = arrays["windows"][:, :, 0]
-            bounds = cube.forms.to_numpy(np.int64)[forms] * (forms >= 0).all(axis=1)[:, None, None]
+            bounds = cube.forms.to_numpy(np.int64)[forms]
+            bounds[forms.min(axis=1) < 0] = 0
             self.listed = bounds.reshape(*forms.shape, bounds.shape[2] // 2, 2)
         self.junction_bounds = np.append(0, arrays["junction_count"].cumsum())
         self.has_junctions = cube.has_junctions or cube.rows_are == "junctions"
