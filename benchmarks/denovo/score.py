@@ -13,7 +13,7 @@ from ..outside import peers
 from ..outside.calls import FDR, markdown
 from ..outside.programs import shell
 
-PEERS = {"DRIMSeq": "strict medium light", "DEXSeq": "medium", "diffSplice": "strict medium light"}
+PEERS = {"DRIMSeq": "strict medium", "DEXSeq": "medium", "diffSplice": "strict medium light"}
 
 
 def true_genes(groups: pd.Series, study: Path) -> pd.Series:

@@ -22,22 +22,23 @@ def add_paralogs(
     share: float,
     rng: np.random.Generator,
 ) -> tuple[pd.DataFrame, ...]:
-    """Copies of unchanged genes, each with isoform shares of its own.
-
-    A copy differs between the groups in expression alone.
-    """
-    in_b = molecules.columns.str.startswith("B")
-    unchanged = genes.index[~genes.changed & (genes.isoforms > 0) & (genes.expression_change == 1)]
+    """Copies of genes, changed or not. A copy has isoform shares of its own, and differs between
+    the groups in expression alone."""
+    in_b, depth = molecules.columns.str.startswith("B"), molecules.sum() / molecules.sum().mean()
     tables = [(transcripts, genes, molecules)]
-    for gene in rng.choice(unchanged, round(share * len(genes)), replace=False):
+    for gene in rng.choice(genes.index[genes.isoforms > 0], round(share * len(genes)), False):
         own, copy = transcripts[transcripts.gene_id == gene], f"{gene}_paralog"
         divergence = rng.uniform(*PARALOG_DIVERGENCE)
         fold = rng.uniform(*PARALOG_FOLD) ** rng.choice([-1.0, 1.0])
-        levels = molecules.loc[own.index] * rng.lognormal(0, 0.7) * fold ** (in_b - 0.5)
+        levels = molecules.loc[own.index]
+        level = levels.sum().mean() * rng.lognormal(0, 0.7) * fold ** (in_b - 0.5) * depth
+        level *= rng.lognormal(0, truth.MEDIAN_EXPRESSION_CV, len(in_b))
         is_expressed = levels.any(axis=1)
-        levels[is_expressed] = rng.permutation(levels[is_expressed].to_numpy())
-        levels *= rng.lognormal(0, truth.MEDIAN_EXPRESSION_CV, len(in_b))
-        row = genes.loc[[gene]].assign(expression_change=fold, divergence=divergence)
+        shares = truth.group_shares(is_expressed.sum(), 0, rng)[0]
+        drawn = rng.dirichlet(truth.MEDIAN_PRECISION * shares + 1e-9, len(in_b))
+        levels[is_expressed] = drawn.T * level.to_numpy()
+        row = pd.DataFrame({"changed": False, "isoforms": is_expressed.sum()}, [gene])
+        row = row.assign(expression_change=fold, divergence=divergence).rename_axis("gene_id")
         own = own.assign(gene_id=copy, bases=diverged(own, divergence, rng))
         own, levels = (table.rename(lambda name: f"{name}_paralog") for table in (own, levels))
         tables.append((own, row.rename({gene: copy}), levels))

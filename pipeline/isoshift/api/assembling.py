@@ -25,6 +25,7 @@ def assemble(
     mates: Locations = None,
     samples: Location | DataFrame | None = None,
     out: Location,
+    relative: Location | None = None,
     model: Location | None = None,
     assembler: str = AssembleOptions.assembler,
     min_orf: int = CompareOptions.min_orf,
@@ -47,6 +48,7 @@ def assemble(
         mates: The second mates, in the same order.
         samples: In place of those, a sheet with the columns sample, fastq_1 and fastq_2.
         out: Folder for the results.
+        relative: A related species' proteins, to join pieces that match parts of one.
         model: A model from `pairs train`.  [default: the shipped one]
     """
     given: dict[str, Any] = dict(locals())

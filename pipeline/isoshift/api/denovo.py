@@ -38,6 +38,7 @@ def denovo(
     out: Location,
     *,
     transcripts: Location | None = None,
+    relative: Location | None = None,
     model: Location | None = None,
     group: str = DesignOptions.group,
     contrast: Names = DesignOptions.contrast,
@@ -79,6 +80,7 @@ def denovo(
             of the design.
         out: The folder for the results.
         transcripts: An assembly of these reads.  [default: assemble them]
+        relative: A related species' proteins, to join pieces that match parts of one.
         model: A model from `pairs train`.  [default: the shipped one]
     """
     with warming(given := dict(locals()), *COMPARING_PAIRS, *COUNTING, *TESTING, *CLASSIFYING):

@@ -4,10 +4,12 @@ import logging
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from isoshift.api.assembling import check_classifying
 from isoshift.api.studies import Study
+from isoshift.cube.store import Cube
 from isoshift.cube.writer import check_destination
 from isoshift.inputs.read_sheet import read_libraries
 from isoshift.inputs.sample_sheet import SheetSource
@@ -19,6 +21,7 @@ from isoshift.pairs.supertranscripts import writing
 from isoshift.report.writing import write_report
 from isoshift.results.folder import ResultsFolder, record_file
 from isoshift.results.provenance import provenance
+from isoshift.usage.mixtures import mixed_genes
 from isoshift.usage.plan import UsagePlan
 from isoshift_cluster.client import connect
 from isoshift_cluster.digests import digest
@@ -50,7 +53,7 @@ class DenovoStudy(Study):
         self.libraries = read_libraries(self.sheet)
         self.pairs, self.cube = self.folder / "pairs", self.folder / "cube.zarr"
         bams = writing.bam_names(list(self.libraries.lanes))
-        files = writing.SEQUENCES_FILE, writing.ANNOTATION_FILE, *bams
+        files = *writing.FILES, *bams
         self.aligned = ResultsFolder(self.folder / "supertranscripts", COMMAND, files)
         paths = [(self.aligned.path / name,) for name in bams]
         self.sheet = replace(self.sheet, files=dict(zip(self.libraries.lanes, paths, strict=True)))
@@ -121,6 +124,15 @@ class DenovoStudy(Study):
                 writing.write_supertranscripts(
                     steps, source.batches(), source.lengths, clusters, mapped, self.aligned.path
                 )
+
+    def _plans(self, cube: Cube) -> list[UsagePlan]:
+        with (self.aligned.path / writing.MIXTURES_FILE).open("rb") as file:
+            measures = pd.read_parquet(file)
+        plans = []
+        for plan in super()._plans(cube):
+            mixed = np.isin(plan.genes.gene_ids, mixed_genes(measures, plan.design))
+            plans.append(replace(plan, chosen=plan.chosen & ~mixed, key=digest(plan.key, mixed)))
+        return plans
 
     def _test(self, plans: list[UsagePlan], *recorded: Options) -> list[pd.DataFrame]:
         folder = self.pairs.name if self.folder in self.contrasts else f"../{self.pairs.name}"

@@ -7,6 +7,7 @@ import numpy as np
 
 from isoshift.pairs.alphabets import BASE_LETTERS, UNKNOWN_BASE, decode
 from isoshift.pairs.supertranscripts.layout import Layout
+from isoshift.pairs.supertranscripts.placing import READ
 from isoshift.pairs.supertranscripts.splice_sites import INTRON, Sites, unpacked
 
 
@@ -35,7 +36,6 @@ def gtf_lines(
     layout: Layout, sites: Sites, genes: Sequence[str], contig_ids: Sequence[str]
 ) -> Iterator[bytes]:
     from isoshift.pairs.supertranscripts.bam_kernels import add_introns
-    from isoshift.pairs.supertranscripts.read_kernels import READ
 
     origins, blocks, plain = gene_origins(layout, sites), layout.blocks, np.zeros(1, READ)[0]
     spans = np.column_stack([blocks["column"], blocks["column"] + blocks["length"]])

@@ -7,20 +7,8 @@ a few bases are enough to find where it goes on.
 import numpy as np
 
 from isoshift.pairs.alphabets import BASE_NUMBERS
+from isoshift.pairs.supertranscripts.placing import EDGE
 from isoshift_cluster.kernels import kernel
-
-READ = np.dtype(
-    [
-        ("gene", np.int32),
-        ("blocks", np.uint16),
-        ("reverse", np.bool_),
-        ("is_shared", np.bool_),
-        ("inserted_at", np.int64),
-        ("inserted", np.int64),
-    ]
-)
-"""A read without blocks lies in no gene. `inserted` is a 1, and then two bits for each base that
-the read has before the column `inserted_at` and the gene lacks."""
 
 NUMBERS = np.frombuffer(BASE_NUMBERS, np.uint8)[list(bytes(range(256)).upper())]
 NOWHERE, LONGEST_INSERTION = -1, 31
@@ -162,11 +150,13 @@ def place_reads(
     contigs: np.ndarray,
     blocks: np.ndarray,
     reads: np.ndarray,
-) -> np.ndarray:
-    """Fill `reads` (fragment, mate), and return all their blocks' starts and ends."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fill `reads` (fragment, mate). Returns all their blocks' starts and ends, and their
+    mismatches, each as 4 times its column plus its base."""
     longest = np.diff(starts).max()
     read, columns = np.empty(longest, np.uint8), np.empty(longest, np.int64)
     spare, found, first = np.empty(longest, np.int64), [np.int64(0)][:0], 0
+    mismatches = found.copy()
     for fragment in range(len(reads)):
         last = first
         while last < len(hits) and hits[last].fragment == fragment:
@@ -195,5 +185,11 @@ def place_reads(
                     found.append(column)
                     found.append(column + 1)
                     out.blocks += 1
+            for at in range(EDGE, 0 if is_shared else size - EDGE):
+                column = columns[at]
+                if column != NOWHERE and bases[column] != read[at] < 4:
+                    before, after = columns[at - EDGE], columns[at + EDGE]
+                    if before != NOWHERE and column - before == EDGE == after - column:
+                        mismatches.append(column << 2 | read[at])
         first = last
-    return np.array(found).reshape(-1, 2)
+    return np.array(found).reshape(-1, 2), np.array(mismatches)

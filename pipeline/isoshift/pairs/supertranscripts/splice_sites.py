@@ -8,7 +8,6 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from isoshift.pairs.alphabets import BASE_LETTERS, decode
 from isoshift.pairs.supertranscripts.layout import Layout
@@ -45,15 +44,15 @@ def unpacked(inserted: int) -> np.ndarray:
 
 
 def find_sites(
-    layout: Layout, gaps: pd.Series, insertions: pd.Series, coverage: np.ndarray
+    layout: Layout, gaps: np.ndarray, insertions: np.ndarray, coverage: np.ndarray
 ) -> Sites:
-    """`gaps` counts reads by `gap_keys`, and `insertions` by column and bases."""
+    """`gaps` has rows of `gap_keys` and reads, and `insertions` of column, bases and reads."""
 
     def gene_of(columns: np.ndarray) -> np.ndarray:
         return layout.gene_starts.searchsorted(columns, side="right") - 1
 
-    def is_common(columns: np.ndarray, reads: pd.Series) -> np.ndarray:
-        return reads.to_numpy() >= np.maximum(LEAST_READS, LEAST_SHARE * coverage[gene_of(columns)])
+    def is_common(columns: np.ndarray, reads: np.ndarray) -> np.ndarray:
+        return reads >= np.maximum(LEAST_READS, LEAST_SHARE * coverage[gene_of(columns)])
 
     def is_spliced(start: int, stretch: np.ndarray, end: int) -> bool:
         around = (
@@ -62,16 +61,16 @@ def find_sites(
         )
         return _is_spliced(stretch, *around, bool(layout.is_oriented[gene_of(start)]))
 
-    blocks, seen = layout.blocks, gaps.index.to_numpy(np.int64)
+    blocks, seen = layout.blocks, gaps[:, 0]
     is_next = np.diff(blocks["contig"]) == 0
     assembled = gap_keys((blocks["column"] + blocks["length"])[:-1], blocks["column"][1:])[is_next]
-    keys = np.union1d(assembled, seen[is_common(seen >> 24, gaps)])
+    keys = np.union1d(assembled, seen[is_common(seen >> 24, gaps[:, 1])])
     starts, ends = keys >> 24, (keys >> 24) + (keys & 2**24 - 1)
     spans = zip(starts.tolist(), ends.tolist(), strict=True)
     is_kept = np.array([is_spliced(a, layout.bases[a:b], b) for a, b in spans], bool)
     exons = dict.fromkeys(np.union1d(starts[is_kept], ends[is_kept]).tolist(), 1)
-    common = insertions[is_common(insertions.index.get_level_values(0).to_numpy(), insertions)]
-    for column, packed in common.sort_values(kind="stable").index:
+    common = insertions[is_common(insertions[:, 0], insertions[:, 2])]
+    for column, packed, _ in common[np.argsort(common[:, 2], kind="stable")].tolist():
         if is_spliced(column, unpacked(packed), column):
             exons[column] = packed
     columns, inserted = np.array(sorted(exons.items()), np.int64).reshape(-1, 2).T

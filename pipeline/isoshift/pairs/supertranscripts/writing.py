@@ -11,9 +11,12 @@ from upath import UPath
 
 from isoshift.inputs.read_sheet import Libraries
 from isoshift.pairs.mapping.mapped import Mapped, mapping_steps
-from isoshift.pairs.supertranscripts import alignments, annotation
+from isoshift.pairs.supertranscripts import annotation, bam
 from isoshift.pairs.supertranscripts.contigs import describe_contigs, links_within_genes
 from isoshift.pairs.supertranscripts.layout import lay_out
+from isoshift.pairs.supertranscripts.placing import place_all
+from isoshift.pairs.supertranscripts.seams import measure_seams
+from isoshift.pairs.supertranscripts.variants import measure_variants
 from isoshift.results.tables import file_stem
 from isoshift_cluster.estimates import StepEstimate
 from isoshift_cluster.steps import Steps
@@ -21,7 +24,9 @@ from isoshift_cluster.storage import committing
 
 log = logging.getLogger("isoshift")
 
-SEQUENCES_FILE, ANNOTATION_FILE = "genes.fasta", "genes.gtf"
+SEQUENCES_FILE, ANNOTATION_FILE, MIXTURES_FILE = "genes.fasta", "genes.gtf", "mixtures.parquet"
+FILES = SEQUENCES_FILE, ANNOTATION_FILE, MIXTURES_FILE
+EXPRESSED_FRAGMENTS = 50
 SHARE_OF_MAPPING, SECONDS_A_BASE, BYTES_A_BASE = 0.3, 3e-6, 5
 
 
@@ -49,22 +54,29 @@ def write_supertranscripts(
 ) -> None:
     contigs = describe_contigs(clusters, lengths, mapped)
     layout = lay_out(steps, batches, contigs, links_within_genes(mapped, contigs.gene.to_numpy()))
-    keys, sites = alignments.place_all(steps, mapped.batches, layout)
+    placed, sites = place_all(steps, mapped, layout)
     genes, origins = sorted(set(clusters["gene"])), annotation.gene_origins(layout, sites)
     sizes = np.diff(origins)
     axis = sites._asdict() | {
         "origins": origins,
         "references": np.cumsum(sizes > 0) - 1,
-        "header": alignments.bam_header({g: n for g, n in zip(genes, sizes, strict=True) if n}),
+        "header": bam.bam_header({g: n for g, n in zip(genes, sizes, strict=True) if n}),
     }
-    tasks = [
-        (folder / name, [key for key, b in zip(keys, mapped.batches, strict=True) if b.sample == n])
-        for n, name in enumerate(bam_names(mapped.samples))
-    ]
+    paths = (folder / name for name in bam_names(mapped.samples))
+    tasks = list(zip(paths, placed, strict=True))
     # The folder is cleared before it is written, so no earlier run's task counts as done.
     afresh, axis_key = replace(steps, key=uuid.uuid4().hex), steps.keep("axis", axis)
-    afresh.run("Writing BAMs", alignments.write_bam, tasks, steps.workspace, axis_key)
+    afresh.run("Writing BAMs", bam.write_bam, tasks, steps.workspace, axis_key)
     steps.release()
+    signs = {"variants": measure_variants, "seam": measure_seams}
+    measures = {name: measure(steps, placed, layout) for name, measure in signs.items()}
+    rows = pd.concat(measures, names=["sign"]).reset_index()
+    rows.insert(0, "gene_id", np.array(genes)[rows.pop("gene").to_numpy(int)])
+    rows["sample"] = np.array(mapped.samples)[rows["sample"].to_numpy(int)]
+    by_gene = contigs.groupby("gene").fragments.sum() / len(mapped.samples)
+    rows.attrs["expressed_genes"] = int((by_gene >= EXPRESSED_FRAGMENTS).sum())
+    with committing(folder / MIXTURES_FILE) as file:
+        rows.to_parquet(file, index=False)
     with committing(folder / SEQUENCES_FILE) as file:
         file.writelines(annotation.fasta_records(layout, sites, genes))
     with committing(folder / ANNOTATION_FILE) as file:
