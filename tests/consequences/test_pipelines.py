@@ -1,5 +1,6 @@
 """The recipes of docs/pipelines.md, and the files that other programs read."""
 
+import html
 import json
 import re
 import shlex
@@ -16,6 +17,7 @@ import pytest
 import isoshift
 from isoshift import IsoshiftError
 from isoshift.cli.main import isoshift as command_line
+from isoshift.usage.multiqc import multiqc_section
 from tests.test_docs import ROOT, execute
 
 RECIPES = {
@@ -106,6 +108,13 @@ def test_the_multiqc_file_holds_the_calls_and_samples(coding_study):
     assert section["description"].startswith(f"{(q_values < 0.05).sum()} of {q_values.count()} ")
     groups = {sample: row["group"] for sample, row in section["data"].items()}
     assert groups == dict(coding_study.sheet[["sample", "group"]].to_numpy())
+
+
+def test_a_group_name_is_never_markup_in_multiqc():
+    samples = pd.DataFrame({"sample": ["a"], "group": ["<b>"]})
+    summary = {"groups": {"<b>": 1}, "design": "~ group", "term": "group", "statuses": {}}
+    section = multiqc_section(samples, summary | {"called": 0, "warnings": ["<b>"]}, 0.05)
+    assert "<b>" not in json.dumps(section) + html.unescape(section["section_name"])
 
 
 def test_the_junction_track_has_the_reads_of_the_bams(coding_study):

@@ -1,6 +1,7 @@
 """A section for MultiQC, in the form of its custom content: the calls, and a row a sample."""
 
 import json
+import re
 from html import escape
 from typing import Any
 
@@ -29,12 +30,14 @@ def multiqc_section(samples: pd.DataFrame, summary: dict[str, Any], fdr: float) 
     calls = (
         f"{summary['called']:,} of {tested:,} tested genes differ in isoform usage at q < {fdr:g}."
     )
+    # MultiQC undoes the escaping of a title in its menu.
+    title = re.sub("[<>]", "_", f"{summary['term']}: {', '.join(summary['groups'])}")
     rows = json.loads(shown.to_json(orient="index", double_precision=4))
     return {
         "id": name,
         "parent_id": "isoshift",
         "parent_name": "isoshift",
-        "section_name": escape(f"{summary['term']}: {', '.join(summary['groups'])}"),
+        "section_name": escape(title),
         "description": escape(" ".join([calls, *summary["warnings"]])),
         "plot_type": "table",
         "pconfig": {"id": f"{name}_samples", "title": "isoshift: samples"},
