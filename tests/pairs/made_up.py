@@ -25,6 +25,14 @@ class Maker:
         is_changed = self.random.random(len(protein)) < share
         return "".join(np.where(is_changed, list(noise), list(protein)))
 
+    def varied(self, bases, share):
+        """With another base at this share of the places."""
+        steps = self.random.integers(1, 4, len(bases)) * (self.random.random(len(bases)) < share)
+        return "".join("ACGT"[("ACGT".index(b) + n) % 4] for b, n in zip(bases, steps, strict=True))
+
+    def gene(self, codons=300):
+        return self.transcript(self.coding(self.protein(codons)))
+
     def coding(self, protein):
         return "".join(self.random.choice(CODONS[letter]) for letter in protein)
 

@@ -5,7 +5,7 @@ compared with a bounded number of its equals, so no family or repeat costs more 
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
@@ -14,7 +14,6 @@ import numpy as np
 from isoshift.pairs.alphabets import decode
 from isoshift.pairs.collection import Collection, collect
 from isoshift.pairs.options import CompareOptions
-from isoshift.pairs.sequences import Sequences
 from isoshift_cluster.steps import Steps, loaded
 from isoshift_cluster.workspace import Part, Workspace
 
@@ -33,25 +32,42 @@ TRANSCRIPT_PLACES = 12
 LEAST_TRANSCRIPT_SUPPORT = 30
 
 
+class _Shares(Workspace):
+    def join(self, keys: Sequence[str], names: Sequence[str] = ()) -> dict[str, np.ndarray]:
+        """Grown in place, since the index is the largest thing that a worker holds."""
+        joined: dict[str, np.ndarray] = {}
+        for key in keys:
+            for name, values in self.load(key, names).items():
+                whole = joined.setdefault(name, np.empty(0, values.dtype))
+                whole.resize(len(whole) + len(values), refcheck=False)
+                whole[len(whole) - len(values) :] = values
+        return joined
+
+
 def find_candidates(steps: Steps, collection: Collection, neighbours: int) -> np.ndarray:
     """Sorted rows of two sequence numbers, the lower first."""
-    sequences, saved = collection.sequences, (steps.workspace, collection.key)
+    sequences, (proteins, transcripts) = collection.sequences, collection.keys
+    workspace = _Shares(steps.workspace.root)
     found: list[str] = []
     if residues := len(sequences.residues):
         shape = next(shape for most, shape in SHAPES.items() if residues <= most)
         shares = [(shape, *share) for share in _shares(residues)]
-        index = steps.run("Indexing proteins", _index_proteins, shares, *saved)
+        index = steps.run("Indexing proteins", _index_proteins, shares, workspace, proteins)
         blocks = _blocks(sequences.residue_offsets)
         found += steps.run(
-            "Searching proteins", _search_proteins, blocks, *saved, index, neighbours
+            "Searching proteins", _search_proteins, blocks, workspace, proteins, index, neighbours
         )
         steps.release()
     if packed := len(sequences.packed):
-        index = steps.run("Indexing transcripts", _index_transcripts, _shares(packed // 12), *saved)
-        blocks = _blocks(sequences.packed_offsets // 8)
-        found += steps.run(
-            "Searching transcripts", _search_transcripts, blocks, steps.workspace, index
+        index = steps.run(
+            "Indexing transcripts",
+            _index_transcripts,
+            _shares(packed // 12),
+            workspace,
+            transcripts,
         )
+        blocks = _blocks(sequences.packed_offsets // 8)
+        found += steps.run("Searching transcripts", _search_transcripts, blocks, workspace, index)
         steps.release()
     codes = [steps.workspace.load(part)["pairs"] for part in found]
     pairs = np.sort(np.concatenate([np.empty(0, np.int64), *codes]))
@@ -92,20 +108,18 @@ def _index_proteins(task: tuple[str, int, int], workspace: Workspace, key: str) 
     from isoshift.pairs.kernels.seeds import protein_seeds
 
     shape, share, shares = task
-    sequences = Sequences(**loaded(workspace, key))
+    residues, offsets = loaded(workspace, key).values()
     mask = int(shape.replace("1", "f"), 16)
-    write = partial(
-        protein_seeds, sequences.residues, sequences.residue_offsets, mask, share, shares
-    )
-    return _index(write, len(sequences.residues) // shares)
+    write = partial(protein_seeds, residues, offsets, mask, share, shares)
+    return _index(write, len(residues) // shares)
 
 
 def _index_transcripts(task: tuple[int, int], workspace: Workspace, key: str) -> Part:
     from isoshift.pairs.kernels.seeds import BASE_SAMPLING, transcript_seeds
 
-    sequences = Sequences(**loaded(workspace, key))
-    write = partial(transcript_seeds, sequences.packed, sequences.packed_offsets, *task)
-    return _index(write, 4 * len(sequences.packed) // (BASE_SAMPLING * task[1]))
+    packed, offsets, *_ = loaded(workspace, key).values()
+    write = partial(transcript_seeds, packed, offsets, *task)
+    return _index(write, 4 * len(packed) // (BASE_SAMPLING * task[1]))
 
 
 def _index(write_seeds: Callable[..., int], expected: int) -> Part:
@@ -145,11 +159,11 @@ def _search_proteins(
 ) -> Part:
     from isoshift.pairs.kernels.neighbours import score_diagonals
 
-    sequences = Sequences(**loaded(workspace, key))
+    residues, offsets = loaded(workspace, key).values()
     chosen = {}
     for query, found in _tallies(block, loaded(workspace, *index)):
         found = found[_best(found[:, 1], RESCORED_A_NEIGHBOUR * neighbours)]
-        scores, runs = score_diagonals(sequences.residues, sequences.residue_offsets, query, found)
+        scores, runs = score_diagonals(residues, offsets, query, found)
         is_near = runs >= ISOFORM_RUN
         near = np.flatnonzero(is_near)
         far = np.flatnonzero(~is_near & (scores >= LEAST_SCORE))

@@ -1,7 +1,5 @@
 """The table of every sequence's gene, and of what put it there."""
 
-from hashlib import blake2b
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -10,12 +8,11 @@ from scipy.sparse import csgraph
 from isoshift.pairs.collection import Collection
 from isoshift.pairs.joining.genes import Groups
 from isoshift.pairs.joining.links import KINDS, pair_codes
-from isoshift.pairs.sequences import Sequences
 from isoshift.pairs.sources import Source
 from isoshift.results.tables import conform
 from isoshift_schemas.pairs_tables import CLUSTERS
 
-ID_BYTES = 6
+ID_DIGITS = 12
 
 
 def tabulate_clusters(
@@ -41,7 +38,7 @@ def tabulate_clusters(
     founders = np.where(
         is_empty, records, firsts[_leaders(groups.families, np.sort(heads))][numbers]
     )
-    digests = _digests(collection.sequences, numbers, leaders == records)
+    digests = _names(collection.digests[numbers], leaders == records)
 
     def ids(rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
         return source.ids.array.take(rows, allow_fill=True)
@@ -75,14 +72,9 @@ def _leaders(labels: np.ndarray, heads: np.ndarray) -> np.ndarray:
     return leaders[labels]
 
 
-def _digests(sequences: Sequences, numbers: np.ndarray, is_wanted: np.ndarray) -> pd.Series:
-    """Of these records' own letters, so that a gene keeps its id when others change."""
-    has_bases = len(sequences.packed) > 0
-    letters = (sequences.packed if has_bases else sequences.residues).data
-    offsets = sequences.packed_offsets if has_bases else sequences.residue_offsets
-    own = numbers[is_wanted]
-    spans = zip(offsets[own].tolist(), offsets[own + 1].tolist(), strict=True)
-    texts = [blake2b(letters[start:end], digest_size=ID_BYTES).hexdigest() for start, end in spans]
+def _names(own: np.ndarray, is_wanted: np.ndarray) -> pd.Series:
+    """From these records' `own` digests, so that a gene keeps its id when others change."""
+    texts = [f"{digest:016x}"[:ID_DIGITS] for digest in own[is_wanted].tolist()]
     digests = pd.Series(texts, np.flatnonzero(is_wanted), "string")
     equal = digests[digests.duplicated()]
     digests[equal.index] = equal + "_" + (equal.groupby(equal).cumcount() + 2).astype("string")

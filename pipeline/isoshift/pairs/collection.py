@@ -1,45 +1,41 @@
 """From input records to the distinct sequences that are compared."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from isoshift.inputs.fasta import Kind
 from isoshift.pairs.alphabets import BASE_NUMBERS, RESIDUE_NUMBERS, encode
 from isoshift.pairs.options import CompareOptions
 from isoshift.pairs.orfs import Reading, find_orfs
-from isoshift.pairs.sequences import Sequences, from_arrow, offsets_of, to_arrow
+from isoshift.pairs.sequences import Sequences, digests_of, offsets_of
 from isoshift_cluster.steps import Steps
 from isoshift_cluster.workspace import Part
 
 # By content alone, so that neither ids nor the file's order can sway a result.
-ORDER = [
-    ("protein_length", "descending"),
-    ("base_counts", "descending"),
-    ("protein", "ascending"),
-    ("transcript", "ascending"),
-]
-FRAME_COLUMNS = ("base_counts", "orf_starts", "is_reverse", "coding_scores", "second_codons")
+ORDER = ["codons", "base_counts", "digests", "orf_starts"]
+DETAILS = (*ORDER, "is_reverse", "coding_scores", "second_codons")
+"""The arrays of a part that have a value for each record."""
 
 
 @dataclass(frozen=True)
 class Collection:
     sequences: Sequences
     """Distinct, with the longest protein first."""
-    key: str
-    """Their name in the workspace."""
+    keys: tuple[str, str]
+    """The names of their proteins and of their transcripts in the workspace."""
     numbers: np.ndarray
     """Which of them each input record is."""
     first_records: np.ndarray
     """For each of them, the first input record."""
     orfs: pd.DataFrame
     """Each input record's reading frame."""
+    digests: np.ndarray
+    """Of each distinct sequence's letters."""
     coding_scores: np.ndarray
-    """For each distinct sequence, the log odds that its ORF is a gene's."""
+    """The log odds that its ORF is a gene's."""
     second_codons: np.ndarray
     """The length of a second ORF that looks like a gene's, or 0."""
     reading: Reading
@@ -48,9 +44,9 @@ class Collection:
 def collect(
     steps: Steps, batches: Iterable[list[bytes]], kind: Kind, comparing: CompareOptions
 ) -> Collection:
+    workspace = steps.workspace
     if kind == "proteins":
-        parts: Iterable[Part] = map(_proteins, batches)
-        reading = Reading()
+        keys, reading = [steps.keep("proteins", _proteins(batch)) for batch in batches], Reading()
     else:
         keys, bases = [], 1
         for batch in batches:
@@ -58,27 +54,49 @@ def collect(
             bases += sum(map(len, batch))
         distinct = list(dict.fromkeys(keys))
         found, reading = find_orfs(steps, distinct, bases, comparing)
-        translated = dict(zip(distinct, found, strict=True))
-        parts = (steps.workspace.load(translated[key]) for key in keys)
-    records = pa.concat_tables(map(_table, parts)).combine_chunks()
-    order = pc.sort_indices(records, ORDER).to_numpy().astype(np.int64)
-    orfs = _orfs(records)
-    records = records.take(order)
-    is_new = np.ones(len(order), bool)
-    differs = [pc.not_equal(records[name][1:], records[name][:-1]).to_numpy() for name, _ in ORDER]
-    is_new[1:] = np.any(differs, axis=0)
-    records = records.filter(is_new)
-    numbers = np.empty(len(order), np.int64)
-    numbers[order] = np.cumsum(is_new) - 1
+        keys = list(map(dict(zip(distinct, found, strict=True)).__getitem__, keys))
+    records = pd.DataFrame(workspace.join(keys, DETAILS))
+    ordered = records.sort_values(ORDER, ascending=False, kind="stable")
+    is_new = ~ordered.duplicated(ORDER).to_numpy()
+    numbers = np.empty(len(records), np.int64)
+    numbers[ordered.index] = np.cumsum(is_new) - 1
+    firsts = ordered.index.to_numpy()[is_new]
+    own = {name: column.to_numpy()[firsts] for name, column in records.items()}
+
+    def gather(name: str, lengths: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+        parts = (workspace.load(key, [name, "codons"]) for key in keys)
+        pieces = ((part[name], len(part["codons"])) for part in parts)
+        return _in_order(pieces, lengths.to_numpy(), numbers, firsts)
+
     sequences = Sequences(
-        *from_arrow(records["protein"]),
-        *from_arrow(records["transcript"]),
-        records["base_counts"].to_numpy(),
-        records["orf_starts"].to_numpy(),
+        *gather("residues", records.codons),
+        *gather("packed", (records.base_counts + 3) // 4),
+        own["base_counts"],
+        own["orf_starts"],
     )
-    key = steps.keep("sequences", sequences._asdict())
-    scores, seconds = (records[name].to_numpy() for name in ("coding_scores", "second_codons"))
-    return Collection(sequences, key, numbers, order[is_new], orfs, scores, seconds, reading)
+    arrays = list(sequences._asdict().items())
+    kept = steps.keep("residues", dict(arrays[:2])), steps.keep("packed", dict(arrays[2:]))
+    scores = own["digests"], own["coding_scores"], own["second_codons"]
+    return Collection(sequences, kept, numbers, firsts, _orfs(records), *scores, reading)
+
+
+def _in_order(
+    pieces: Iterator[tuple[np.ndarray, int]],
+    lengths: np.ndarray,
+    numbers: np.ndarray,
+    firsts: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct sequences' letters and offsets, from some records' letters at a time."""
+    offsets, record = offsets_of(lengths[firsts]), 0
+    letters = np.empty(offsets[-1], np.uint8)
+    is_first = firsts[numbers] == np.arange(len(numbers))
+    for piece, count in pieces:
+        own = slice(record, record := record + count)
+        shifts = offsets[numbers[own]] - offsets_of(lengths[own])[:-1]
+        places = shifts.repeat(lengths[own]) + np.arange(len(piece))
+        is_wanted = is_first[own].repeat(lengths[own])
+        letters[places[is_wanted]] = piece[is_wanted]
+    return letters, offsets
 
 
 def _flat(batch: list[bytes], numbers: bytes) -> Part:
@@ -89,36 +107,19 @@ def _flat(batch: list[bytes], numbers: bytes) -> Part:
 
 
 def _proteins(batch: list[bytes]) -> Part:
-    flat = _flat(batch, RESIDUE_NUMBERS)
-    return {
-        "residues": flat["letters"],
-        "residue_offsets": flat["offsets"],
+    residues, offsets = _flat(batch, RESIDUE_NUMBERS).values()
+    return {name: np.zeros(len(batch), np.int64) for name in DETAILS} | {
+        "residues": residues,
         "packed": np.empty(0, np.uint8),
-        "packed_offsets": np.zeros(len(batch) + 1, np.int64),
-        "base_counts": np.zeros(len(batch), np.int64),
-        "orf_starts": np.zeros(len(batch), np.int64),
-        "is_reverse": np.zeros(len(batch), bool),
-        "coding_scores": np.zeros(len(batch), np.float32),
-        "second_codons": np.zeros(len(batch), np.int32),
+        "codons": np.diff(offsets),
+        "digests": digests_of(residues, offsets),
     }
 
 
-def _table(part: Part) -> pa.Table:
-    return pa.table(
-        {
-            "protein": to_arrow(part["residues"], part["residue_offsets"]),
-            "transcript": to_arrow(part["packed"], part["packed_offsets"]),
-            "protein_length": np.diff(part["residue_offsets"]),
-            **{name: part[name] for name in FRAME_COLUMNS},
-        }
-    )
-
-
-def _orfs(records: pa.Table) -> pd.DataFrame:
-    found = records.drop_columns(["protein", "transcript"]).to_pandas()
-    bases = 3 * found.protein_length
-    before = found.orf_starts.mask(found.is_reverse, found.base_counts - found.orf_starts - bases)
-    strands = np.where(found.is_reverse, "-", "+")
+def _orfs(records: pd.DataFrame) -> pd.DataFrame:
+    bases, is_reverse = 3 * records.codons, records.is_reverse.to_numpy(bool)
+    before = records.orf_starts.mask(is_reverse, records.base_counts - records.orf_starts - bases)
+    strands = pd.array(["+", "-"], "string").take(is_reverse.astype(int))
     frames = pd.DataFrame({"strand": strands, "orf_start": before + 1, "orf_end": before + bases})
-    frames = frames.where((bases > 0) & (found.base_counts > 0), axis=0)
-    return frames.assign(protein_length=found.protein_length)
+    frames = frames.where((bases > 0) & (records.base_counts > 0), axis=0)
+    return frames.assign(protein_length=records.codons)

@@ -41,7 +41,7 @@ def pair_features(
         for rows in np.array_split(np.arange(len(pairs)), count)
     ]
     levels = steps.keep("expression", summarise_expression(expression[collection.first_records]))
-    describe = partial(_describe, steps.workspace, collection.key, levels)
+    describe = partial(_describe, steps.workspace, collection.keys, levels)
     # A model may be large, so its arrays reach the workers as the sequences do.
     parts = (replace(model, arrays={}), steps.keep("model", model.arrays)) if model else None
     frame = (
@@ -51,7 +51,7 @@ def pair_features(
         .map_partitions(describe, meta=META.drop(columns="log_odds"))
         .map_partitions(partial(_score, steps.workspace, parts), meta=META)
     )
-    saved = steps.checkpoint("Comparing pairs", frame, keys, collection.key, levels, parts)
+    saved = steps.checkpoint("Comparing pairs", frame, keys, collection.keys, levels, parts)
     steps.release()
     return saved
 
@@ -72,14 +72,14 @@ def summarise_expression(expression: np.ndarray) -> Part:
 
 
 def _describe(
-    workspace: Workspace, sequences_key: str, levels_key: str, pairs: pd.DataFrame
+    workspace: Workspace, sequence_keys: tuple[str, str], levels_key: str, pairs: pd.DataFrame
 ) -> pd.DataFrame:
     from isoshift.pairs.kernels.pair_features import describe_pairs
 
     a, b = (pairs[side].to_numpy(copy=True) for side in "ab")
     features = np.full((len(a), len(FEATURES)), np.nan, np.float32)
     overlaps = np.zeros((len(a), len(OVERLAP_COLUMNS)), np.float32)
-    describe_pairs(Sequences(**loaded(workspace, sequences_key)), a, b, features, overlaps)
+    describe_pairs(Sequences(**loaded(workspace, *sequence_keys)), a, b, features, overlaps)
     levels = loaded(workspace, levels_key)
     means, profiles = levels["means"], levels["profiles"]
     eld, correlation = features[:, -len(EXPRESSION_FEATURES) :].T

@@ -15,7 +15,7 @@ from isoshift.pairs.alphabets import (
 )
 from isoshift.pairs.genetic_codes import RIVALS, describe_code
 from isoshift.pairs.options import CompareOptions
-from isoshift.pairs.sequences import offsets_of
+from isoshift.pairs.sequences import digests_of, offsets_of
 from isoshift_cluster.steps import Steps
 from isoshift_cluster.workspace import Part, Workspace
 
@@ -182,16 +182,15 @@ def _translate(
         np.maximum(own["score"], open_odds * own["codons"]).astype(np.float32)
         for own in (frames, seconds)
     )
-    residue_offsets = offsets_of(frames["codons"])
     packed_offsets = offsets_of((np.diff(offsets) + 3) // 4)
-    residues = np.empty(residue_offsets[-1], np.uint8)
+    residues = np.empty(frames["codons"].sum(), np.uint8)
     packed = np.zeros(packed_offsets[-1], np.uint8)
     translate_and_pack(bases, offsets, frames, translation_of(code), residues, packed)
     return {
         "residues": residues,
-        "residue_offsets": residue_offsets,
+        "codons": frames["codons"].astype(np.int64),
         "packed": packed,
-        "packed_offsets": packed_offsets,
+        "digests": digests_of(packed, packed_offsets),
         "base_counts": np.diff(offsets),
         "orf_starts": frames["start"].astype(np.int64),
         "is_reverse": frames["reverse"],

@@ -1,5 +1,7 @@
 """Many sequences in a few flat arrays, as the kernels take them."""
 
+from hashlib import blake2b
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +29,12 @@ class Sequences(NamedTuple):
 
 def offsets_of(lengths: np.ndarray | list[int]) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def digests_of(letters: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    spans, text = pairwise(offsets.tolist()), letters.data
+    digests = b"".join(blake2b(text[start:end], digest_size=8).digest() for start, end in spans)
+    return np.frombuffer(digests, "<u8")
 
 
 def to_arrow(values: np.ndarray, offsets: np.ndarray) -> pa.Array:

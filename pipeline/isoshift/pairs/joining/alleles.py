@@ -27,6 +27,8 @@ PEAK_SHARES = np.linspace(0.05, 0.95, 10)
 LEAST_GAIN, LEAST_RUN_CHANCE, MOST_FITTED = 10, 0.05, 2000
 LEAST_GENES_SHARE = 0.1
 """Alleles and homoeologs are all over a genome, unlike one family's burst of duplications."""
+MOST_ODDS = 20
+"""Of two partners that both lie in the peak, neither is preferred for lying nearer its top."""
 NEARLY_ALL, MOST_PARTNERS = 0.9, 8
 
 
@@ -100,7 +102,7 @@ def fit_peak(
 
 def allele_links(partners: pd.DataFrame, peak: Peak, contigs: Contigs) -> pd.DataFrame:
     """A sequence has at most one other allele, so its partners compete."""
-    odds = pd.Series(np.exp(peak.log_odds(partners)), partners.index)
+    odds = pd.Series(np.exp(peak.log_odds(partners)), partners.index).clip(upper=MOST_ODDS)
     # A partner's rivals cover about as much of the sequence, or more.
     each = partners[["a", "aligned"]].assign(odds=odds).reset_index()
     rivals = each.merge(each, on="a", suffixes=("", "_rival"))

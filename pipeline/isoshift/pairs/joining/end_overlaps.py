@@ -22,15 +22,17 @@ def search_ends(steps: Steps, collection: Collection) -> np.ndarray:
     """Rows of two ends and the score of their overlap."""
     ends = 2 * collection.sequences.size
     blocks = list(pairwise([*range(0, ends, ENDS_A_TASK), ends]))
-    found = steps.gather("Overlapping ends", _overlap_ends, blocks, steps.workspace, collection.key)
+    found = steps.gather(
+        "Overlapping ends", _overlap_ends, blocks, steps.workspace, collection.keys
+    )
     steps.release()
     return found["overlaps"]
 
 
-def _overlap_ends(block: tuple[int, int], workspace: Workspace, key: str) -> Part:
+def _overlap_ends(block: tuple[int, int], workspace: Workspace, keys: tuple[str, str]) -> Part:
     from isoshift.pairs.kernels.end_overlaps import find_overlaps, last_words
 
-    sequences = Sequences(**loaded(workspace, key))
+    sequences = Sequences(**loaded(workspace, *keys))
     words = last_words(sequences)
     found = find_overlaps(sequences, np.sort(words[words >= 0]), *block)
     return {"overlaps": np.array(found, np.int32).reshape(-1, 3)}

@@ -26,7 +26,7 @@ def match_relative(
     both, queries, _, pairs = search_across(steps, collection, proteins, comparing)
     blocks = np.array_split(pairs, len(pairs) // PAIRS_A_TASK + 1)
     keys = [steps.keep("pairs", {"pairs": block}) for block in blocks]
-    found = steps.gather("Matching the relative", _locate, keys, steps.workspace, both.key)
+    found = steps.gather("Matching the relative", _locate, keys, steps.workspace, both.keys[0])
     steps.release()
     hits = pd.DataFrame(found["hits"], columns=["query", "target", "score", "start", "end"])
     best = hits.groupby("query").score.transform("max")
