@@ -95,7 +95,10 @@ def test_pairs_results_labels_and_a_trained_model(stored):
         out=stored / "again",
         workers=1,
     )
-    for name, again in isoshift.read_results(stored / "again").items():
-        pd.testing.assert_frame_equal(again, before[name], atol=1e-4)
+    again = isoshift.read_results(stored / "again").pairs
+    # A probability also depends on the gene map, which now has more evidence.
+    features = before.pairs.columns.drop(["p_paralog", "call"])
+    pd.testing.assert_frame_equal(again[features], before.pairs[features], atol=1e-4)
+    assert (again.p_paralog - before.pairs.p_paralog).abs().median() < 0.01
     trained = isoshift.pairs.train(stored / "labelled", out=stored / "model.npz", workers=1)
     assert len(trained) == len(pd.read_parquet(stored / "labelled/labelled_pairs.parquet"))

@@ -14,7 +14,7 @@ from isoshift.pairs.joining.contigs import Contigs
 from isoshift.pairs.joining.evidence import MOST_LOG_ODDS, Evidence
 from isoshift.pairs.joining.expression import expression_log_odds
 from isoshift.pairs.joining.identity import identity_links
-from isoshift.pairs.joining.links import JOINING_MARGIN, KINDS, make_links, merge_linked, pair_codes
+from isoshift.pairs.joining.links import KINDS, make_links, merge_linked, pair_codes
 
 CONTEXT_SHARE = 0.8
 ALLELE_ROUNDS = 2
@@ -52,7 +52,7 @@ def group_sequences(
     count, pairs, overlaps = len(contigs.lengths), evidence.proteins, evidence.overlaps
     representatives = _set_aside(count, pairs[pairs.is_duplicate])
     genes, by_proteins = _join_proteins(representatives, pairs[pairs.weight != 0])
-    paralogs = pairs.loc[pairs.is_homologous & (pairs.log_odds > JOINING_MARGIN), ["a", "b"]]
+    paralogs = pairs.loc[pairs.is_homologous & (pairs.log_odds > 0), ["a", "b"]]
 
     genes, by_bases = merge_linked(
         genes, identity_links(overlaps, contigs, genes), contigs, paralogs

@@ -23,7 +23,7 @@ def share_coding(pairs: pd.DataFrame, contigs: Contigs) -> pd.Series:
     inside = pairs.in_orf_a.where(codes_a, pairs.in_orf_b).mask(
         codes_a & codes_b, pairs.in_both_orfs
     )
-    return (inside >= RAGGED_END) | ~(codes_a | codes_b)
+    return (inside >= np.minimum(LEAST_SHARED, pairs.aligned / 2)) | ~(codes_a | codes_b)
 
 
 def identity_links(pairs: pd.DataFrame, contigs: Contigs, groups: np.ndarray) -> pd.DataFrame:
