@@ -190,6 +190,7 @@ def test_filters_and_the_volcano(visit, results, tmp_path):
     page.select_option("#filter-change", "|ΔPSI| ≥ 0.2")
     page.select_option("#filter-novelty", "Novel")
     left = events.query("abs(delta_psi) >= 0.2 and novel")
+    page.evaluate("scrollTo(0, 0)")
     dots = page.evaluate(
         """[...document.querySelectorAll("#volcano .shown path")].flatMap((path) =>
         [...path.getAttribute("d").matchAll(/M(\\d+) (\\d+)/g)].map(([, x, y]) =>

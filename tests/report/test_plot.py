@@ -90,10 +90,10 @@ def test_the_dots_are_the_samples_psi(results):
 
 
 def test_a_novel_exon_has_a_box_and_a_peak(results):
-    events = isoshift.read_results(results).events.drop_duplicates("gene_id")
-    events = events[events["windows"].str.startswith("intron")]
-    event = events.query("event == 'cassette_exon'").iloc[0]
-    layout = layout_of(results, event["gene_id"])
+    events = isoshift.read_results(results).catalogue.query("event == 'cassette_exon'")
+    events = events[~events["windows"].fillna("").str.startswith("exon")]
+    event = events.loc[events["psi_group1"].idxmax()]
+    layout = layout_of(results, event["gene_id"], event=event["event_id"])
     assert (event["start"] - 1, event["end"]) in layout.locus.novel
     assert "Not in the annotation" in words(layout)
     edges, depth = layout.coverage.edges, layout.coverage.depth.max(axis=1)

@@ -58,7 +58,7 @@ class Alignments(ExitStack):
         if not any(files := stored.index.get("alignments", [])):
             raise UnreadableError(f"{stored.folder}: these results name no alignment files")
         samples = np.flatnonzero(np.isin(sample_groups, self.groups)).tolist()
-        wanted = [(sample, *file) for sample in samples for file in files[sample]]
+        wanted = [(sample, path, size) for sample in samples for path, size in files[sample]]
         if len(wanted) > MOST_FILES_UNASKED and not self.insists:
             raise UnreadableError(
                 f"{len(wanted)} files are read only by isoshift plot --coverage alignments"

@@ -52,12 +52,12 @@ async function eventView(parent) {
   const plot = volcano(parent, events, names, xLabel, (row) => table.choose(row));
   const columns = [
     { title: "Gene", values: names },
-    { title: "Event", values: all.map((row) => `${events.novel[row] ? "novel " : ""}${data.event_names[events.event[row]]}`), width: comparisons.size > 1 ? "20%" : "30%" },
-    { title: "Bases", values: length, isNumber: true, width: "62px" },
-    { title: "Outcome", values: all.map((row) => consequenceOf(events, row)) },
-    { title: "ΔPSI", values: events.delta_psi, isNumber: true, text: signed, width: "66px" },
-    ...(comparisons.size > 1 ? [{ title: "Groups", values: events.comparison }] : []),
-    { title: "q", values: events.q_value, isNumber: true, text: chance, width: "72px" },
+    { title: "Event", values: all.map((row) => `${events.novel[row] ? "novel " : ""}${data.event_names[events.event[row]]}`) },
+    { title: "Bases", values: length, isNumber: true },
+    { title: "Consequence", values: all.map((row) => consequenceOf(events, row)) },
+    { title: "ΔPSI", values: events.delta_psi, isNumber: true, text: signed },
+    ...(comparisons.size > 1 ? [{ title: "Direction", values: events.direction }] : []),
+    { title: "q", values: events.q_value, isNumber: true, text: chance },
   ];
   const { gene, is_listed, ...rest } = events;
   const table = pagedTable(parent, columns.filter(({ title, values }) => title === "Gene" || values.some((value) => value !== null)), {

@@ -6,10 +6,10 @@ function geneView(parent) {
   const headline = (row) => (genes.q_value[row] === null ? genes.status[row].replaceAll("_", " ") : (data.event_names[genes.event[row]] ?? null));
   const columns = [
     { title: "Gene", values: genes.gene_name },
-    { title: "Headline", values: all.map(headline), width: "28%" },
-    { title: "Effect", values: genes.effect_size, isNumber: true, text: share, width: "66px" },
-    { title: "Direction", values: genes.direction, width: "26%" },
-    { title: "q", values: genes.q_value, isNumber: true, text: chance, width: "72px" },
+    { title: "Headline", values: all.map(headline) },
+    { title: "Effect", values: genes.effect_size, isNumber: true, text: share },
+    { title: "Direction", values: genes.direction },
+    { title: "q", values: genes.q_value, isNumber: true, text: chance },
   ];
   const table = pagedTable(parent, columns, { rowsAPage: 20, isStrong: (row) => row < data.called, saved: () => ["shown_genes.tsv", genes], open: (row) => visit(row) });
   return { table, show: ({ rows, best }) => table.show(rows ? all.filter((row) => rows.has(row)) : all, best) };

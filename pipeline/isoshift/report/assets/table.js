@@ -26,7 +26,7 @@ function downloadRows(rows, name, table) {
   download(new Blob(lines.map((cells) => `${cells.map(tsvCell).join("\t")}\n`), { type: "text/tab-separated-values" }), name);
 }
 
-// `columns` are {title, values, isNumber, text, width}. `open` is given the chosen row's number, or nothing
+// `columns` are {title, values, isNumber, text}. `open` is given the chosen row's number, or nothing
 // if no row is left. `saved` gives the file's name and the columns for a download.
 function pagedTable(parent, columns, { rowsAPage = 10, isStrong = () => false, open, saved }) {
   const table = html(html(parent, "div", { class: "scroll" }), "table", { class: open ? "listing choices" : "listing" });
@@ -87,7 +87,7 @@ function pagedTable(parent, columns, { rowsAPage = 10, isStrong = () => false, o
   }
 
   for (const column of columns) {
-    const cell = html(head, "th", { ...style(column), ...(column.width && { style: `width:${column.width}` }) });
+    const cell = html(head, "th", style(column));
     html(cell, "button", {}, column.title).onclick = () => sort(column, cell);
   }
   for (const [button, step] of [[back, -rowsAPage], [next, rowsAPage]]) {

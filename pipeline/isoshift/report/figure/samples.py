@@ -72,7 +72,7 @@ def draw_samples(
     ticks = _ticks(np.append(values[is_known], list(centres.values())), shown.is_share, tall)
 
     def y(values: np.ndarray | float) -> np.ndarray:
-        return np.interp(values, [ticks[0], ticks[-1]], [bottom - 4, top])
+        return np.asarray(np.interp(values, [ticks[0], ticks[-1]], [bottom - 4, top]))
 
     scene.y_axis(frame.left, top, bottom, [(float(y(tick)), f"{tick:.6g}") for tick in ticks])
     measure = shortened(shown.measure, tall + 28)
