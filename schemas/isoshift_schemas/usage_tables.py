@@ -16,6 +16,7 @@ class Status(StrEnum):
     NO_REPLICATES = "no_replicates"
     CONFOUNDED = "confounded"
     NOT_CHOSEN = "not_chosen"
+    MIXED = "mixed_genes"
 
 
 STATUS_MEANINGS = {
@@ -27,6 +28,7 @@ STATUS_MEANINGS = {
     Status.NO_REPLICATES: "No replicates are left to measure variance, so it has an effect only.",
     Status.CONFOUNDED: "Among the samples that express it, blocks or covariates fix the group.",
     Status.NOT_CHOSEN: "`--genes` does not name it.",
+    Status.MIXED: "`denovo` found two genes' reads in it, in shares that follow the groups.",
 }
 
 GENE_ID = Column("gene_id", "text", "The gene's id in the annotation or count table.")

@@ -19,13 +19,15 @@ pytestmark = needs_minimap2
 SAMPLES = ["A1", "A2", "A3", "B1", "B2", "B3"]
 EXON, FRAGMENTS = slice(480, 630), 150
 SWITCHES = ["both", "reversed", "long_only", "pieces"]
+MIXED = ["collapsed", "fused"]
 
 
 def plant(make):
     """The contigs by id, and each transcript's bases and level in the two groups."""
-    contigs, transcripts = {}, []
-    for name in [*SWITCHES, "copied", *(f"steady{n}" for n in range(15))]:
-        long = make.transcript(make.coding(make.protein(350)))
+    contigs, proteins, transcripts = {}, {}, []
+    for name in [*SWITCHES, *MIXED, "copied", *(f"steady{n}" for n in range(13))]:
+        proteins[name] = make.protein(350)
+        long = make.transcript(make.coding(proteins[name]))
         short = long[: EXON.start] + long[EXON.stop :]
         shares = (0.85, 0.2) if name in SWITCHES else (0.6, 0.6)
         transcripts += [(long, shares), (short, [1 - share for share in shares])]
@@ -33,8 +35,13 @@ def plant(make):
     contigs["reversed.2"] = reverse_complement(contigs["reversed.2"])
     del contigs["long_only.2"]
     contigs["pieces.1"] = contigs["pieces.1"][200:900]
-    contigs["paralog.1"] = with_substitutions(contigs["copied.1"], 0.1, make.random)
+    contigs["paralog.1"] = make.transcript(make.coding(make.mutated(proteins["copied"], 0.1)))
     transcripts.append((contigs["paralog.1"], (0.3, 2)))
+    # Neither this paralog nor this neighbour has a contig of its own.
+    transcripts.append((with_substitutions(contigs["collapsed.2"], 0.03, make.random), (0.2, 2)))
+    neighbour = make.bases(900)
+    transcripts.append((contigs["fused.1"][-40:] + neighbour, (0.5, 2)))
+    contigs["fused.1"] += neighbour
     return contigs, transcripts
 
 
@@ -56,9 +63,16 @@ def study(tmp_path_factory):
 
 
 def test_the_switches_are_found_and_no_other_gene(study):
-    called = study.genes.gene_id[study.genes.q_value < 0.05]
+    called = study.genes.gene_id[study.genes.q_value < 0.01]
     assert set(called) == {study.clusters.gene[f"{name}.1"] for name in SWITCHES}
     assert study.clusters.gene["paralog.1"] != study.clusters.gene["copied.1"]
+
+
+def test_two_genes_in_one_are_withheld_and_would_pass_for_a_switch(study, tmp_path):
+    mixed = {study.clusters.gene[f"{name}.1"] for name in MIXED}
+    assert set(study.genes.gene_id[study.genes.status == "mixed_genes"]) == mixed
+    unchecked = isoshift.test(study.out / "cube.zarr", study.sheet, tmp_path, workers=1)
+    assert mixed < set(unchecked.gene_id[unchecked.q_value < 0.01])
 
 
 @pytest.mark.parametrize("name", SWITCHES)
@@ -94,7 +108,8 @@ def test_every_read_is_in_the_bam_where_its_bases_are(study):
         bases = (reverse_complement(fragment) if read.is_read2 else fragment)[:100]
         placed = "".join(genes[read.reference_name][a:b] for a, b in read.get_blocks())
         is_there = placed in (reverse_complement(bases) if read.is_reverse else bases)
-        matching.append(is_there and len(placed) > 80)
+        is_paralog = read.reference_name == study.clusters.gene["collapsed.1"]
+        matching.append(is_paralog or (is_there and len(placed) > 80))
     assert len(matching) == 2 * len(fragments)
     assert sum(matching) > 0.99 * len(matching)
 
@@ -108,7 +123,7 @@ def test_another_design_maps_nothing_again_and_other_reads_do(study, tmp_path, m
     assert (out / "report.html").exists() and (out / "pairs/report.html").exists()
     shutil.copytree(out, out := tmp_path / "copy")
     genes = isoshift.denovo(study.sheet, out, contrast="B,A", **study.given)
-    assert (genes.q_value < 0.05).sum() == len(SWITCHES)
+    assert (genes.q_value < 0.01).sum() == len(SWITCHES)
     assert json.loads((out / "provenance.json").read_text())["options"]["pairs_folder"] == "pairs"
     swapped = study.sheet.assign(sample=SAMPLES[::-1])
     with pytest.raises(IsoshiftError, match="mapping"):
@@ -121,3 +136,9 @@ def test_a_dry_run_and_a_bad_design_write_nothing(study, tmp_path):
     with pytest.raises(IsoshiftError, match="no column 'tissue'"):
         isoshift.denovo(study.sheet, tmp_path / "out", group="tissue")
     assert not (tmp_path / "out").exists()
+
+
+def test_another_commands_cube_is_left_alone(study, tmp_path):
+    shutil.copytree(study.out / "cube.zarr", tmp_path / "cube.zarr")
+    with pytest.raises(IsoshiftError, match="not made by `isoshift denovo`"):
+        isoshift.denovo(study.sheet, tmp_path, **study.given)

@@ -70,9 +70,13 @@ def assemble(
 
 def check_classifying(out: UPath, given: dict[str, Any]) -> None:
     """What can be checked before the hours that an assembly takes."""
+    from isoshift.inputs.fasta import read_fasta
     from isoshift.pairs.classification import classified_folder
     from isoshift.pairs.model import load_model, model_path
+    from isoshift_cluster.storage import locate_all
 
     CompareOptions.of(given), CallOptions.of(given)
     classified_folder(out).check()
     load_model(model_path(given["model"]))
+    for path in locate_all(given["relative"]):
+        read_fasta(path, "proteins")

@@ -29,6 +29,7 @@ from isoshift_cluster.estimates import StepEstimate, announce
 from isoshift_cluster.runs import owning
 from isoshift_cluster.storage import Location, read_json, remove_tree
 from isoshift_schemas import __version__
+from isoshift_schemas.errors import IsoshiftError
 
 log = logging.getLogger("isoshift")
 
@@ -59,9 +60,12 @@ class DenovoStudy(Study):
         self.sheet = replace(self.sheet, files=dict(zip(self.libraries.lanes, paths, strict=True)))
         self.aligned.check()
         check_destination(self.cube)
-        check_classifying(self.pairs, given)
-        transcripts = given["transcripts"]
-        self.assembly = None if transcripts else plan_assembly(self.libraries, self.folder, given)
+        if self.cube.exists() and not (self.aligned.path / record_file(COMMAND)).exists():
+            raise IsoshiftError(f"{self.cube}: not made by `isoshift denovo`; give another --out")
+        self.assembly = None
+        if given["transcripts"] is None:
+            check_classifying(self.pairs, given)
+            self.assembly = plan_assembly(self.libraries, self.folder, given)
 
     def estimate(self) -> pd.DataFrame:
         transcripts = self.assembly.finished() if self.assembly else self.given["transcripts"]
@@ -76,13 +80,11 @@ class DenovoStudy(Study):
 
     def start_from_reads(self) -> pd.DataFrame:
         with owning(self.folder, COMMAND):
-            plan = self._plan_genes(
-                self.assembly.run() if self.assembly else self.given["transcripts"]
-            )
-            is_aligned = self._is_aligned(plan)
+            transcripts = self.assembly.run() if self.assembly else self.given["transcripts"]
+            plan = self._plan_genes(transcripts)
             seconds = sum(step.cpu_seconds for step in self._steps(plan))
             with connect(self.compute.cluster, self.compute.workers, seconds):
-                if is_aligned:
+                if self._is_aligned(plan):
                     log.info("the genes are found and the reads are on them already")
                 else:
                     self._align(plan, seconds)
@@ -131,7 +133,7 @@ class DenovoStudy(Study):
         plans = []
         for plan in super()._plans(cube):
             mixed = np.isin(plan.genes.gene_ids, mixed_genes(measures, plan.design))
-            plans.append(replace(plan, chosen=plan.chosen & ~mixed, key=digest(plan.key, mixed)))
+            plans.append(replace(plan, mixed=mixed, key=digest(plan.key, mixed)))
         return plans
 
     def _test(self, plans: list[UsagePlan], *recorded: Options) -> list[pd.DataFrame]:

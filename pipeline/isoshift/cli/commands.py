@@ -12,7 +12,7 @@ import click
 from isoshift.options import flag_name
 
 METAVARS = {
-    **dict.fromkeys(["transcripts", "proteins", "reference"], "FASTA"),
+    **dict.fromkeys(["transcripts", "proteins", "reference", "relative"], "FASTA"),
     **dict.fromkeys(["expression", "gene_map", "paralogs"], "TABLE"),
     **dict.fromkeys(["reads", "mates"], "FASTQ"),
     **dict.fromkeys(["results", "labelled", "out"], "DIR"),

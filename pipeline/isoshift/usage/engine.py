@@ -58,6 +58,7 @@ def find(plan: UsagePlan, steps: Steps) -> Findings:
     }
     survey = steps.gather("surveying", survey_block, blocks, survey_job)
     status = np.where(plan.chosen, survey["status"], STATUSES.index(Status.NOT_CHOSEN))
+    status[plan.mixed & (status == TESTED)] = STATUSES.index(Status.MIXED)
     if not (status == TESTED).any():
         raise NothingToTestError(status)
 

@@ -8,7 +8,7 @@ import logging
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
+from scipy.special import chdtrc, fdtrc
 
 from isoshift.usage.design import Design
 from isoshift.usage.regression import least_squares
@@ -18,6 +18,8 @@ log = logging.getLogger("isoshift")
 LEVEL, LEAST_SHIFT = 0.05, 0.05
 EVEN_DEPTH = 300
 """At a greater depth, a sample's share varies more by biology than by counting."""
+COUNTING_VARIANCE = 0.5
+"""Of an even share, times its reads, of which a fragment has two."""
 HOMOZYGOUS, BY_GENOTYPE = 0.1, 0.1
 """Where each sample has nearly only one form, the groups may be strains or species. They are taken
 to be if that holds for this share of the expressed genes."""
@@ -31,13 +33,15 @@ def mixed_genes(measures: pd.DataFrame, design: Design) -> pd.Index:
     depth, shift, minor = (
         table[name][design.samples].to_numpy() for name in ("depth", "shift", "minor_share")
     )
-    fit = least_squares(shift, depth / (depth + EVEN_DEPTH), design)
-    size = design.tested.shape[1]
+    # Variants also differ between individuals, so they are judged by the spread of replicates.
+    # The sides of a seam in one gene differ by counting alone.
+    is_seam = table.index.get_level_values("sign") == "seam"
+    weights = np.where(is_seam[:, None], depth, depth / (depth + EVEN_DEPTH))
+    fit, size = least_squares(shift, weights, design), design.tested.shape[1]
     effects, covariance = fit.coefficients[:, -size:], fit.covariance[:, -size:, -size:]
     squares = np.vecdot(effects, np.linalg.solve(covariance, effects[..., None])[..., 0])
-    p_values = fdtrc(size, fit.df, squares / size / np.maximum(fit.variance, 1e-12))
-    # Variants also differ between individuals. The sides of a seam have no such reason to.
-    is_mixed = (p_values < LEVEL) | (table.index.get_level_values("sign") == "seam")
+    by_replicates = fdtrc(size, fit.df, squares / size / np.maximum(fit.variance, 1e-12))
+    is_mixed = np.where(is_seam, chdtrc(size, squares / COUNTING_VARIANCE), by_replicates) < LEVEL
     is_mixed &= np.abs(fit.coefficients @ design.contrasts.T).max(axis=1) > LEAST_SHIFT
     is_fixed = is_mixed & (np.vecdot(minor, depth) < HOMOZYGOUS * depth.sum(axis=1))
     if is_fixed.sum() > BY_GENOTYPE * measures.attrs["expressed_genes"]:

@@ -43,6 +43,8 @@ class UsagePlan:
     """The genes that --genes names, or all."""
     key: str
     reference: Reference | None = None
+    mixed: np.ndarray | bool = False
+    """The genes that hold a second gene's reads, and are not tested."""
 
     @property
     def classifiers(self) -> tuple[str, ...]:

@@ -72,6 +72,7 @@ LIKELY_CAUSES = {
     Status.ONE_WINDOW: "genes have one feature each; check that gene ids name genes and not "
     "exons or transcripts",
     Status.CONFOUNDED: "blocks or covariates fix the group; adjust for fewer",
+    Status.MIXED: "each holds a second gene's reads; `isoshift test` tests the cube regardless",
 }
 
 

@@ -47,9 +47,10 @@ def measure_seams(steps: Steps, placed: Sequence[list[str]], layout: Layout) -> 
     total = left + right
     share = left.sum(axis=1, keepdims=True) / np.maximum(total.sum(axis=1, keepdims=True), 1)
     # As if the sides were equal on average, since one of them may be far shorter.
-    shift = (left - share * total) / np.maximum(4 * share * (1 - share) * total, 1)
+    evened = 4 * share * (1 - share) * total
+    shift = (left - share * total) / np.maximum(evened, 1)
     rows = pd.MultiIndex.from_product([genes, range(len(placed))], names=["gene", "sample"])
-    return pd.DataFrame({"depth": total.ravel(), "shift": shift.ravel()}, rows)
+    return pd.DataFrame({"depth": evened.ravel(), "shift": shift.ravel()}, rows)
 
 
 def count_spans(keys: Sequence[str], workspace: Workspace) -> Part:
