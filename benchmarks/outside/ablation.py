@@ -34,6 +34,7 @@ PARTS = {
         "model.Genes.length_factors": property(lambda genes: np.ones_like(genes.counts.reads))
     },
     "learned effects": {"model.learn_effects": lambda *_: None},
+    "sensitivities": {"model.sensitivity_variance": lambda *_: 0},
     "variance of misses": {"bias.BiasModel.variance": lambda _, __, scale, ___: 0 * scale},
     "crosstalk": {"model.crosstalk_variance": lambda *_: 0},
     "large misses": {"p_values.LARGE_MISSES": 0},

@@ -50,6 +50,11 @@ def learn_bias(
     return BiasModel(factors)
 
 
+def heavy_tailed(squares: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Student's density with 5 degrees of freedom, but for its constant."""
+    return (1 + squares / variance / 5) ** -3 / np.sqrt(variance)
+
+
 def _squares(estimates: Estimates, scale: np.ndarray) -> np.ndarray:
     """(entry, term): of the net correction, of both sides' mean one, and of a log odds of 1."""
     first, second = estimates.corrections.T
@@ -65,10 +70,6 @@ def _misfit(
     wide: np.ndarray,
 ) -> float:
     variance = noise + terms @ np.exp(logs)
-
-    def density(variance: np.ndarray) -> np.ndarray:
-        """Student's, with 5 degrees of freedom, but for its constant."""
-        return (1 + seen / variance / 5) ** -3 / np.sqrt(variance)
-
-    mixture = (1 - CHANGED) * density(variance) + CHANGED * density(variance + wide)
+    mixture = (1 - CHANGED) * heavy_tailed(seen, variance)
+    mixture += CHANGED * heavy_tailed(seen, variance + wide)
     return float(np.square(logs - np.log(USUAL)).sum() / 2 - weight @ np.log(mixture))

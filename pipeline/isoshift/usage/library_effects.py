@@ -15,11 +15,15 @@ STANDARD_ERRORS = 3
 """By which a pattern must predict other genes to be used at all."""
 
 
-def learned_factors(counts: Counts, traits: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    """(feature, sample). A gene takes the coefficients that were fitted without its fold."""
+def learned_offsets(counts: Counts, traits: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """(feature, sample) logs. A gene takes the coefficients that were fitted without its fold."""
     offsets, fold = np.zeros(counts.reads.shape, np.float32), counts.features["gene"] % FOLDS
     for number, own in enumerate(coefficients):
         offsets[fold == number] = traits[fold == number] @ own
+    return offsets
+
+
+def as_factors(offsets: np.ndarray) -> np.ndarray:
     return np.exp(offsets.clip(-LARGEST_OFFSET, LARGEST_OFFSET))
 
 
@@ -40,10 +44,10 @@ def learn_effects(counts: Counts, traits: np.ndarray, known: np.ndarray) -> np.n
     coefficients = np.zeros((traits.shape[1], reads.shape[1]), np.float32)
     rate, ridge = reads.mean(axis=1, keepdims=True), np.eye(traits.shape[1])
     for _ in range(ROUNDS):
-        exposure = known * np.exp((traits @ coefficients).clip(-LARGEST_OFFSET, LARGEST_OFFSET))
+        exposure = known * as_factors(traits @ coefficients)
         exposure *= (counts.depth / (of_depth @ (rate * exposure) + 1e-9))[owner]
         rate = reads.sum(axis=1, keepdims=True) / (exposure.sum(axis=1, keepdims=True) + 1e-9)
-        weights, scores = _weights_and_scores(reads, rate * exposure)
+        weights, scores = weights_and_scores(reads, rate * exposure)
         scores -= weights * (of_gene @ scores / (of_gene @ weights + 1e-9))[owner]
         usual = weights.mean(axis=1)
         centring = counts.by_gene(usual)
@@ -60,7 +64,7 @@ def learn_effects(counts: Counts, traits: np.ndarray, known: np.ndarray) -> np.n
     return _cross_validated(counts, centred, usual, working - working.mean(axis=1, keepdims=True))
 
 
-def _weights_and_scores(reads: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def weights_and_scores(reads: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Features that vary more than counting explains, as those with real changes do, weigh less."""
     excess = reads - expected
     dispersion = (excess**2 - expected).sum(axis=1) / (np.square(expected).sum(axis=1) + 1e-9)

@@ -17,9 +17,10 @@ from isoshift.usage.bias import BiasModel, learn_bias
 from isoshift.usage.crosstalk import Surroundings, crosstalk_variance
 from isoshift.usage.design import Design
 from isoshift.usage.estimates import Estimates, estimate
-from isoshift.usage.library_effects import learn_effects, learned_factors
+from isoshift.usage.library_effects import as_factors, learn_effects, learned_offsets
 from isoshift.usage.p_values import Tests, gene_p_values, test_entries
 from isoshift.usage.prior_odds import entry_traits, learn_odds, prior_odds
+from isoshift.usage.sensitivity import sensitivities, sensitivity_variance, unspliced_variance
 from isoshift.usage.traits import feature_traits
 from isoshift.usage.variance import VarianceModel, learn_variances
 
@@ -27,6 +28,13 @@ INDEPENDENT_ENTRIES = 3
 """What a gene's entries of one family are worth in learning, since they share reads."""
 UNEVEN_DUPLICATION = 2
 """From this ratio between libraries, the duplicated ones would set the pooled coverage."""
+
+
+@dataclass(frozen=True)
+class LearnedEffects:
+    coefficients: np.ndarray
+    """As `learn_effects` gives them."""
+    sensitivity_variance: float
 
 
 @dataclass(frozen=True)
@@ -54,11 +62,21 @@ class Genes:
     def length_factors(self) -> np.ndarray:
         return self.structure.library_lengths(self.counts, self.geometry)
 
-    def effects(self, coefficients: np.ndarray | None) -> np.ndarray:
-        """(feature, sample): the factor by which each library raises each count."""
-        if coefficients is None:
-            return self.length_factors
-        return self.length_factors * learned_factors(self.counts, self.traits, coefficients)
+    def effects(self, learned: LearnedEffects | None) -> tuple[np.ndarray, np.ndarray]:
+        """Each library's factor on each count, as (feature, sample), and the genes' sensitivity."""
+        counts, known = self.counts, self.length_factors
+        if learned is None:
+            return known, np.ones(len(counts.genes))
+        offsets = learned_offsets(counts, self.traits, learned.coefficients)
+        sensitivity = sensitivities(counts, known, offsets, learned.sensitivity_variance)
+        return known * as_factors(offsets * sensitivity[counts.owner, None]), sensitivity
+
+    def learn(self) -> LearnedEffects | None:
+        counts, known = self.counts, self.length_factors
+        if (coefficients := learn_effects(counts, self.traits, known)) is None:
+            return None
+        offsets = learned_offsets(counts, self.traits, coefficients)
+        return LearnedEffects(coefficients, sensitivity_variance(counts, known, offsets))
 
     def measure(self, effects: np.ndarray) -> tuple[Catalogue, Measured]:
         lengths = self.structure.effective_length
@@ -71,7 +89,7 @@ class Model:
     geometry: Geometry
     duplication: np.ndarray
     """By which each sample's counts are divided."""
-    library_effects: np.ndarray | None
+    library_effects: LearnedEffects | None
     variances: VarianceModel
     bias: BiasModel
     odds: np.ndarray
@@ -83,7 +101,7 @@ class Scan:
 
     def __init__(self, genes: Genes, model: Model, surroundings: Surroundings) -> None:
         self.genes, self.model = genes, model
-        self.effects = genes.effects(model.library_effects)
+        self.effects, self.sensitivity = genes.effects(model.library_effects)
         self.catalogue, self.measured = genes.measure(self.effects)
         self.entries = entries = self.catalogue.entries
         self.gene = genes.counts.genes["number"].searchsorted(entries["gene"])
@@ -121,7 +139,10 @@ class Scan:
     def _test(self, design: Design) -> tuple[Estimates, np.ndarray, Tests]:
         model, family = self.model, self.entries["family"]
         estimates = estimate(self.measured, self.prior, design)
-        bias = model.bias.variance(estimates, self.measured.scale, family) + self.crosstalk
+        scale = self.measured.scale
+        shifts = estimates.corrections @ [1, -1] / scale
+        bias = model.bias.variance(estimates, scale, family) + self.crosstalk
+        bias += scale**2 * unspliced_variance(self.sensitivity, self.gene, family, shifts)
         return estimates, bias, test_entries(estimates, bias, design, model.min_change)
 
 
@@ -130,8 +151,8 @@ class Pilot:
     """The genes that the model was learned from."""
 
     scan: Scan
-    shared_effects: np.ndarray | None
-    """As `learn_effects` gives them, whether or not they are removed."""
+    shared_effects: LearnedEffects | None
+    """Whether or not they are removed."""
 
 
 def learn_model(
@@ -146,9 +167,9 @@ def learn_model(
     duplication = np.ones(len(design.samples), np.float32)
     for _ in range(2):
         genes = Genes.of(replace(counts, reads=counts.reads / duplication), annotation, geometry)
-        shared = learn_effects(genes.counts, genes.traits, genes.length_factors)
+        shared = genes.learn()
         removed = shared if remove_shared else None
-        catalogue, measured = genes.measure(genes.effects(removed))
+        catalogue, measured = genes.measure(genes.effects(removed)[0])
         family, importance = catalogue.entries["family"], importances(catalogue.entries)
         variances = learn_variances(measured, family, importance, design)
         ratios = np.maximum(1, variances.counting / np.quantile(variances.counting, 0.25))

@@ -8,7 +8,7 @@ from scipy.special import fdtrc
 
 from isoshift.splicing.entries import Family
 from isoshift.usage.design import Design
-from isoshift.usage.library_effects import learned_factors
+from isoshift.usage.library_effects import as_factors, learned_offsets
 from isoshift.usage.model import Pilot, Scan, importances
 from isoshift.usage.regression import least_squares
 from isoshift.usage.resemblance import mislabelled, same_library
@@ -86,7 +86,7 @@ def _shared_changes(pilot: Pilot) -> dict[str, np.ndarray | float]:
     if pilot.shared_effects is None:
         return dict.fromkeys(LEARNED_PROPERTIES[:-1], np.nan)
     catalogue, measured = genes.measure(
-        learned_factors(genes.counts, genes.traits, pilot.shared_effects)
+        as_factors(learned_offsets(genes.counts, genes.traits, pilot.shared_effects.coefficients))
     )
     entries, placed = catalogue.entries, genes.structure.placements
     family, feature, offset = entries["family"], entries["feature"], measured.offset
