@@ -9,6 +9,7 @@ have an effect size. Opening the page needs playwright and Chromium.
 import json
 import logging
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -102,9 +103,14 @@ def time_page(path):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        session, spent = page.context.new_cdp_session(page), 0
-        session.send("Performance.enable")
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, session = browser.new_page(), browser.new_browser_cdp_session()
+
+        def spent():
+            processes = session.send("SystemInfo.getProcessInfo")["processInfo"]
+            return sum(process["cpuTime"] for process in processes)
+
+        page.wait_for_timeout(5000)  # Until the browser has finished starting.
         steps = {
             "open": lambda: page.goto(path.resolve().as_uri()),
             "first search": lambda: page.fill("#search", "ENSG00000000"),
@@ -114,14 +120,12 @@ def time_page(path):
             "filter": lambda: page.select_option("#filter-calls", index=0),
         }
         for name, step in steps.items():
-            started = time.perf_counter()
+            before, started = spent(), time.perf_counter()
             step()
             page.wait_for_selector("#gene h3")
             page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-            wall, metrics = time.perf_counter() - started, session.send("Performance.getMetrics")
-            [total] = [own["value"] for own in metrics["metrics"] if own["name"] == "ProcessTime"]
-            print(f"{name}: {wall:.2f} s, {total - spent:.2f} CPU seconds in the renderer")
-            spent = total
+            wall = time.perf_counter() - started
+            print(f"{name}: {wall:.2f} s, {spent() - before:.2f} CPU seconds in all of Chromium")
 
 
 def main():
@@ -134,6 +138,9 @@ def main():
         time_small(study, small)
         tile(small, large)
     time_command("report", large)
+    print(
+        f"  its peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.1f} GB"
+    )
     time_command("plot", large, f"ENSG{LARGE - 1:011d}")
     print(f"report.html: {(large / 'report.html').stat().st_size / 1e6:.1f} MB")
     time_page(large / "report.html")

@@ -90,8 +90,9 @@ def test_the_dots_are_the_samples_psi(results):
 
 
 def test_a_novel_exon_has_a_box_and_a_peak(results):
-    events = isoshift.read_results(results).catalogue.query("event == 'cassette_exon'")
-    events = events[~events["windows"].fillna("").str.startswith("exon")]
+    tables = isoshift.read_results(results)
+    events = tables.catalogue.query("event == 'cassette_exon'")
+    events = events[~events["start"].isin(tables.plot_data_exons["start"])]
     event = events.loc[events["psi_group1"].idxmax()]
     layout = layout_of(results, event["gene_id"], event=event["event_id"])
     assert (event["start"] - 1, event["end"]) in layout.locus.novel

@@ -31,11 +31,12 @@ class Alignments(ExitStack):
         super().__init__()
         self.stored, self.groups, self.insists = stored, groups, insists
         self._files: dict[str, pysam.AlignmentFile] = {}
-        self._has_failed = False
+        # Reads that were mapped to an assembly are not sorted.
+        self._is_unreadable = stored.study.is_assembled and not insists
 
     def coverage(self, gene: Gene, span: Span) -> Coverage | None:
         """None if the alignments cannot be read, unless the user insists on them."""
-        if self._has_failed:
+        if self._is_unreadable:
             return None
         try:
             depth = self._group_depths(gene, span)
@@ -44,7 +45,7 @@ class Alignments(ExitStack):
                 raise IsoshiftError(f"{reason}; mend that, or give --coverage counts") from None
             if any(self.stored.index.get("alignments", ())):
                 log.info("coverage is drawn from the stored counts: %s", reason)
-            self._has_failed = True
+            self._is_unreadable = True
             return None
         edges, masked = np.arange(span[0], span[1] + 1), np.zeros(len(depth), bool)
         if (parts := gene.parts) is not None:
