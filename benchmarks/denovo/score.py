@@ -62,7 +62,7 @@ def score_peer(study: Path, method: str) -> list[dict]:
 
 
 def score_results(out: Path, study: Path) -> dict[str, int]:
-    groups = pd.read_csv(out / "pairs" / "clusters.tsv", sep="\t", index_col=0).gene
+    groups = pd.read_csv(out / "pairs" / "clusters.tsv", sep="\t", index_col=0, dtype=str).gene
     return true_and_false(pd.read_csv(out / "genes.tsv", sep="\t"), groups, study)
 
 

@@ -94,10 +94,9 @@ class DenovoStudy(Study):
         bases = int(plan.source.lengths.sum())
         return [*plan.steps(), writing.laying_out_step(self.libraries, bases)]
 
-    def _plan_genes(self, transcripts: Location) -> Plan:
-        inputs = {"transcripts": transcripts, "proteins": None, "expression": None}
-        inputs |= {"samples": self.sheet, "out": self.pairs}
-        return plan_classifying(**self.given | inputs)
+    def _plan_genes(self, transcripts: Location | None) -> Plan:
+        given: dict[str, Any] = self.given | {"transcripts": transcripts, "out": self.pairs}
+        return plan_classifying(proteins=None, expression=None, **given)
 
     def _request(self, plan: Plan) -> str:
         """A digest of all that the genes and alignments depend on. The design is no part of it."""

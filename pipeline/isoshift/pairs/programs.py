@@ -29,7 +29,8 @@ def find_programs(*programs: str) -> dict[str, str]:
         for program in programs
     }
     if missing := [program for program, path in found.items() if not path]:
-        debian, bioconda = (" ".join(PROGRAMS[name][at] for name in missing) for at in (0, 1))
+        debian = " ".join(PROGRAMS[name][0] for name in missing)
+        bioconda = " ".join(PROGRAMS[name][1] for name in missing)
         raise IsoshiftError(
             f"not found on PATH: {', '.join(missing)}; install with `apt install {debian}` "
             f"or `conda install -c bioconda {bioconda}`"

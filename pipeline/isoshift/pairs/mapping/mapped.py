@@ -86,7 +86,8 @@ def map_reads(
     steps.run("Indexing contigs", tasks.index_contigs, [contig_keys], workspace, index)
     named = {name: (name, lane) for name, (_, lane) in lanes.items()}
     cut = list(map(workspace.load, steps.run("Reading FASTQ", tasks.cut_lane, named, workspace)))
-    owners, fragments, read_lengths = {}, np.zeros(len(samples), np.int64), {}
+    owners: dict[str, int] = {}
+    fragments, read_lengths = np.zeros(len(samples), np.int64), {}
     for (name, (sample, _)), part in zip(lanes.items(), cut, strict=True):
         owners |= {tasks.batch_key(name, number): sample for number in range(len(part["sizes"]))}
         fragments[sample] += part["sizes"].sum()

@@ -22,19 +22,19 @@ LONGEST_FRAGMENT = 1000
 
 
 @kernel()
-def _runs_along(hit: np.void) -> bool:
+def _runs_along(hit: np.record) -> bool:
     """Whether the fragment, read from its first mate, runs as the contig does."""
     return hit.reverse == (hit.mate == 1)
 
 
 @kernel()
-def _on_fragment(hit: np.void) -> tuple[int, int]:
+def _on_fragment(hit: np.record) -> tuple[np.int64, np.int64]:
     start, end = np.int64(hit.read_start), np.int64(hit.read_end)
     return (FAR - end, FAR - start) if hit.mate else (start, end)
 
 
 @kernel()
-def _overlap(one: np.void, other: np.void) -> int:
+def _overlap(one: np.record, other: np.record) -> int | np.int64:
     (a, b), (c, d) = _on_fragment(one), _on_fragment(other)
     return max(0, min(b, d) - max(a, c))
 

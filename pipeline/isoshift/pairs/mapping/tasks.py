@@ -102,8 +102,9 @@ def count_sample(
     effective = effective_lengths(lengths, spans)
     counts = share_out(classes, effective)
     votes = workspace.join(keys, ["oriented", "balance"])
+    balance = np.bincount(votes["oriented"], votes["balance"], len(lengths))
     return classes._asdict() | {
-        "orientations": np.bincount(*votes.values(), len(lengths)).astype(np.float32),
+        "orientations": balance.astype(np.float32),
         "counts": counts.astype(np.float32),
         "effective_lengths": effective.astype(np.float32),
         "lengths": histogram,

@@ -14,7 +14,7 @@ ANY_BIN = 4680
 
 @kernel()
 def add_introns(
-    read: np.void,
+    read: np.record,
     blocks: np.ndarray,
     columns: np.ndarray,
     inserted: np.ndarray,

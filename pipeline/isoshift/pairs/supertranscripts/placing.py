@@ -37,16 +37,14 @@ def place_all(steps: Steps, mapped: Mapped, layout: Layout) -> tuple[list[list[s
     placed: list[list[str]] = [[] for _ in mapped.samples]
     for key, batch in zip(keys, mapped.batches, strict=True):
         placed[batch.sample].append(key)
-    gaps, insertions, bases = [], [], np.zeros(len(layout.is_oriented))
+    gaps, insertions = np.zeros((0, 2), np.int64), np.zeros((0, 3), np.int64)
+    bases = np.zeros(len(layout.is_oriented))
     for own in placed:
         part = workspace.join(own, ["gaps", "insertions", "genes", "bases"])
-        gaps, insertions = (
-            [_summed([*gaps, part["gaps"]])],
-            [_summed([*insertions, part["insertions"]])],
-        )
+        gaps, insertions = _summed(gaps, part["gaps"]), _summed(insertions, part["insertions"])
         bases += np.bincount(part["genes"], part["bases"], len(bases))
     coverage = bases / np.maximum(np.diff(layout.gene_starts), 1)
-    return placed, find_sites(layout, gaps[0], insertions[0], coverage)
+    return placed, find_sites(layout, gaps, insertions, coverage)
 
 
 def place_batch(batch: Batch, workspace: Workspace, layout_key: str) -> Part:
@@ -102,10 +100,10 @@ def count_depth(workspace: Workspace, keys: Sequence[str], columns: np.ndarray) 
 
 
 def _counted(*columns: np.ndarray) -> np.ndarray:
-    return _summed([np.column_stack([*columns, np.ones_like(columns[0])])])
+    return _summed(np.column_stack([*columns, np.ones_like(columns[0])]))
 
 
-def _summed(tables: Sequence[np.ndarray]) -> np.ndarray:
+def _summed(*tables: np.ndarray) -> np.ndarray:
     """Each distinct row once. The last column is a count, and is added up."""
     rows = pd.DataFrame(np.concatenate(tables))
     return rows.groupby(list(rows)[:-1], as_index=False).sum().to_numpy(np.int64)

@@ -111,14 +111,14 @@ def _tie_end(
 @kernel()
 def _place(
     read: np.ndarray,
-    hit: np.void,
-    contig: np.void,
+    hit: np.record,
+    contig: np.record,
     blocks: np.ndarray,
     bases: np.ndarray,
     columns: np.ndarray,
     spare: np.ndarray,
-    out: np.void,
-) -> tuple[int, int]:
+    out: np.record,
+) -> tuple[np.int64, np.int64]:
     """Fill `columns` as the hit has them, and return the lengths of the read's loose ends."""
     size, first, last = len(read), np.int64(hit.read_start), np.int64(hit.read_end)
     if out.reverse:

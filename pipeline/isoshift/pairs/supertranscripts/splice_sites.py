@@ -48,7 +48,7 @@ def find_sites(
 ) -> Sites:
     """`gaps` has rows of `gap_keys` and reads, and `insertions` of column, bases and reads."""
 
-    def gene_of(columns: np.ndarray) -> np.ndarray:
+    def gene_of(columns: np.ndarray | int) -> np.ndarray:
         return layout.gene_starts.searchsorted(columns, side="right") - 1
 
     def is_common(columns: np.ndarray, reads: np.ndarray) -> np.ndarray:

@@ -72,7 +72,8 @@ def find_variants(keys: Sequence[str], workspace: Workspace) -> Part:
 
 
 def count_variants(keys: Sequence[str], workspace: Workspace, variants_key: str) -> Part:
-    variants, reads = loaded(workspace, variants_key)["variants"], 0
+    variants = loaded(workspace, variants_key)["variants"]
+    reads = np.zeros(len(variants), np.int64)
     for key in keys:
         seen = np.sort(_mismatches(workspace, key))
         reads += seen.searchsorted(variants, side="right") - seen.searchsorted(variants)
