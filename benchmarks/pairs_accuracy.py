@@ -1,11 +1,8 @@
 """Accuracy of Pairs: each species held out in turn, and the real mouse assembly.
 
-    ISOSHIFT_TEST_DATA=DIR python benchmarks/pairs_accuracy.py SCRATCH
-
-The second part needs diamond and cd-hit-est.
+ISOSHIFT_TEST_DATA=DIR python benchmarks/pairs_accuracy.py SCRATCH
 """
 
-import subprocess
 import sys
 from pathlib import Path
 
@@ -18,7 +15,6 @@ from isoshift.pairs.evaluation import measure
 from isoshift.pairs.model import load_model, probability
 from isoshift.pairs.options import TrainOptions
 from isoshift.pairs.training import fit_model
-from isoshift.simulate.transcriptome import score_genes
 from isoshift_cluster.storage import locate
 
 MODELS = {
@@ -100,26 +96,6 @@ def write_fasta(table, path):
     return path
 
 
-def diamond_genes(assembly, reference, scratch):
-    """Labels that owe nothing to our ORFs or aligner: the best translated hit, at 90% identity."""
-    words = ["diamond", "blastx", "--quiet", "-p", "1", "-e", "1e-10", "-q", assembly]
-    words += ["-d", write_fasta(reference, scratch / "reference.faa"), "-o", scratch / "hits.tsv"]
-    subprocess.run(words, check=True)
-    hits = pd.read_csv(scratch / "hits.tsv", sep="\t", header=None)
-    hits["gene"] = hits[1].map(reference.set_index("sequence_id").gene)
-    best = hits[(hits[11] == hits.groupby(0)[11].transform("max")) & (hits[2] >= 90)]
-    best = best[best.groupby(0).gene.transform("nunique") == 1].drop_duplicates(0)
-    return pd.DataFrame({"sequence_id": best[0], "gene": best.gene})
-
-
-def cd_hit_genes(assembly, identity, scratch):
-    words = ["cd-hit-est", "-i", assembly, "-o", scratch / "cd-hit", "-c", str(identity), "-d", "0"]
-    subprocess.run([*words, "-n", "10" if identity > 0.9 else "8"], check=True, capture_output=True)
-    lines = pd.Series((scratch / "cd-hit.clstr").read_text().splitlines())
-    names = lines.str.extract(r">(\S+)\.\.\.")[0]
-    return pd.DataFrame({"sequence_id": names, "gene": names.isna().cumsum()}).dropna()
-
-
 def mouse_assembly(scratch):
     contigs = read_table(data("mouse_chr17/rnaspades_assembly.fa.gz"), "transcripts")
     assembly = write_fasta(contigs, scratch / "assembly.fa")
@@ -127,25 +103,9 @@ def mouse_assembly(scratch):
     settings = {"transcripts": assembly, "workers": 1}
     isoshift.pairs.label(**settings, reference=proteome, out=scratch / "labelled", damaged_copies=0)
     labels = pd.read_csv(scratch / "labelled/labels.tsv", sep="\t").dropna(subset="gene")
-    clusters = isoshift.pairs.classify(**settings, out=scratch / "classified")
+    isoshift.pairs.classify(**settings, out=scratch / "classified")
     pairs = called_pairs(scratch / "classified", labels)
     yield pd.DataFrame(dict(side_by_side(pairs, "mouse", ["PIC-Me", "IsoSVM"], scratch))).T
-    maps = {
-        "ours": clusters,
-        "CD-HIT 0.95": cd_hit_genes(assembly, 0.95, scratch),
-        "CD-HIT 0.90": cd_hit_genes(assembly, 0.9, scratch),
-        "rnaSPAdes": contigs.assign(gene=contigs.sequence_id.str.extract(r"_(g\d+)_")[0]),
-    }
-    truths = {
-        "pairs label": labels,
-        "diamond blastx": diamond_genes(assembly, read_table(proteome, "proteins"), scratch),
-    }
-    rows = {
-        (labels, name): score_genes(genes, truth)
-        for labels, truth in truths.items()
-        for name, genes in maps.items()
-    }
-    yield pd.DataFrame(rows).T
 
 
 if __name__ == "__main__":

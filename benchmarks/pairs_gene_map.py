@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pairs_accuracy import model_without
 from pairs_model import data
 from pairs_truth import annotated_transcripts, assembler_genes, cd_hit_genes, true_genes, unpacked
 
@@ -52,11 +53,13 @@ def known_assemblies(scratch, studies):
 def assemblies(scratch, *studies):
     rows = {}
     for name, assembly, truth, sheet in known_assemblies(scratch, studies):
+        # The studies have fly genes, on which the shipped model was trained.
+        model = model_without("fly", "ours", scratch) if isinstance(sheet, Path) else None
         maps = {"assembler": assembler_genes(assembly)}
         maps |= {f"CD-HIT {share}": cd_hit_genes(assembly, share, scratch) for share in (0.9, 0.95)}
-        maps["isoshift"] = classified(assembly, scratch)
+        maps["isoshift"] = classified(assembly, scratch, model=model)
         if sheet is not None:
-            maps["isoshift with reads"] = classified(assembly, scratch, samples=sheet)
+            maps["isoshift with reads"] = classified(assembly, scratch, samples=sheet, model=model)
         rows |= {(name, method): score_genes(genes, truth) for method, genes in maps.items()}
     table = pd.DataFrame(rows).T
     return table.assign(f1=2 / (1 / table.precision + 1 / table.recall))

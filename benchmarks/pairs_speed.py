@@ -1,12 +1,13 @@
 """Speed of `pairs classify`, and its agreement with diamond and MAFFT.
 
     python benchmarks/pairs_speed.py search SCRATCH    10,000 real proteins, against diamond
+    python benchmarks/pairs_speed.py damaged SCRATCH   the same for each species' damaged proteins
     python benchmarks/pairs_speed.py mafft SCRATCH     500 pairs from that run, against fftnsi
     python benchmarks/pairs_speed.py aligners SCRATCH  5,000 of them, against parasail and pyopal
     python benchmarks/pairs_speed.py make SCRATCH N    simulate N transcripts
     python benchmarks/pairs_speed.py scale SCRATCH N   classify them
 
-`search` needs ISOSHIFT_TEST_DATA, and `aligners` needs `pip install parasail pyopal`.
+`search` and `damaged` need ISOSHIFT_TEST_DATA, and `aligners` needs `pip install parasail pyopal`.
 """
 
 import resource
@@ -21,7 +22,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
-from pairs_accuracy import write_fasta
+from pairs_accuracy import spoil, write_fasta
 from pairs_model import protein_sets
 from scoring_matrices import ScoringMatrix
 
@@ -63,7 +64,21 @@ def timed(name, words):
 
 def search(scratch):
     sets = {known.name: known.table for known in protein_sets()}
-    table = pd.concat([sets["human_tf"], sets["mouse_chr17"], sets["fly"]])[:10_000]
+    against_diamond(
+        pd.concat([sets["human_tf"], sets["mouse_chr17"], sets["fly"]])[:10_000], scratch
+    )
+
+
+def damaged(scratch):
+    random = np.random.default_rng(7)
+    for known in protein_sets():
+        if known.name in ("mouse_chr17", "fly", "human_chr22"):
+            print(known.name)
+            spoilt = [spoil(whole, random) for whole in known.table.sequence]
+            against_diamond(known.table.assign(sequence=spoilt), scratch)
+
+
+def against_diamond(table, scratch):
     proteins, hits = write_fasta(table, scratch / "proteins.faa"), scratch / "diamond.tsv"
     subprocess.run(["diamond", "makedb", "--quiet", "--in", proteins, "-d", proteins], check=True)
     words = ["diamond", "blastp", "--sensitive", "-e", "1e-10", "--quiet", "-p", CORES]
@@ -207,5 +222,7 @@ def scale(scratch, count):
 
 
 if __name__ == "__main__":
-    job = {job.__name__: job for job in (search, mafft, aligners, make, scale)}[sys.argv[1]]
+    job = {job.__name__: job for job in (search, damaged, mafft, aligners, make, scale)}[
+        sys.argv[1]
+    ]
     job(Path(sys.argv[2]).resolve(), *sys.argv[3:])

@@ -58,7 +58,7 @@ def find_candidates(steps: Steps, collection: Collection, neighbours: int) -> np
             "Searching proteins", _search_proteins, blocks, workspace, proteins, index, neighbours
         )
         steps.release()
-    if packed := len(sequences.packed):
+    if packed := int(sequences.packed_offsets[-1]):
         index = steps.run(
             "Indexing transcripts",
             _index_transcripts,

@@ -23,7 +23,7 @@ DETAILS = (*ORDER, "is_reverse", "coding_scores", "second_codons")
 @dataclass(frozen=True)
 class Collection:
     sequences: Sequences
-    """Distinct, with the longest protein first."""
+    """Distinct, with the longest protein first. Their bases are only in the workspace."""
     keys: tuple[str, str]
     """The names of their proteins and of their transcripts in the workspace."""
     numbers: np.ndarray
@@ -76,6 +76,7 @@ def collect(
     )
     arrays = list(sequences._asdict().items())
     kept = steps.keep("residues", dict(arrays[:2])), steps.keep("packed", dict(arrays[2:]))
+    sequences = sequences._replace(packed=np.empty(0, np.uint8))
     scores = own["digests"], own["coding_scores"], own["second_codons"]
     return Collection(sequences, kept, numbers, firsts, _orfs(records), *scores, reading)
 

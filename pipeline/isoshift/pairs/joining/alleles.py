@@ -25,8 +25,8 @@ SHAPES = (4, 12, 40, 400)
 """Of the gamma distribution of genes' own divergences."""
 PEAK_SHARES = np.linspace(0.05, 0.95, 10)
 LEAST_GAIN, LEAST_RUN_CHANCE, MOST_FITTED = 10, 0.05, 2000
-LEAST_GENES_SHARE = 0.1
-"""Alleles and homoeologs are all over a genome, unlike one family's burst of duplications."""
+LEAST_ALLELIC_SHARE, LEAST_DOUBLED_SHARE = 0.1, 0.3
+"""Of the genes. Alleles and homoeologs are all over a genome, unlike a family's duplicates."""
 MOST_ODDS = 20
 """Of two partners that both lie in the peak, neither is preferred for lying nearer its top."""
 NEARLY_ALL, MOST_PARTNERS = 0.9, 8
@@ -95,7 +95,8 @@ def fit_peak(
     gain, mean, shape, share = max(fits)
     if given:
         return Peak(given, shape, max(share, 0.5), True)
-    if gain < LEAST_GAIN or share * len(closest) < LEAST_GENES_SHARE * genes:
+    least = LEAST_ALLELIC_SHARE if mean <= MOST_ALLELIC else LEAST_DOUBLED_SHARE
+    if gain < LEAST_GAIN or share * len(closest) < least * genes:
         return None
     return Peak(mean, shape, share, given is None and mean <= MOST_ALLELIC)
 

@@ -18,6 +18,7 @@ from isoshift.pairs.joining.links import KINDS, make_links, merge_linked, pair_c
 
 CONTEXT_SHARE = 0.8
 ALLELE_ROUNDS = 2
+PAIRS_AT_ONCE = 2**20
 
 LinkFinder = Callable[[np.ndarray], pd.DataFrame]
 """Gives links between the groups so far."""
@@ -51,8 +52,8 @@ def group_sequences(
     """Proteins make the first groups. Shared bases, alleles and the other links then merge them."""
     count, pairs, overlaps = len(contigs.lengths), evidence.proteins, evidence.overlaps
     representatives = _set_aside(count, pairs[pairs.is_duplicate])
-    genes, by_proteins = _join_proteins(representatives, pairs[pairs.weight != 0])
-    paralogs = pairs.loc[pairs.is_homologous & (pairs.log_odds > 0), ["a", "b"]]
+    genes, by_proteins = _join_proteins(representatives, pairs)
+    paralogs = pairs[["a", "b"]][pairs.is_homologous & (pairs.log_odds > 0)]
 
     genes, by_bases = merge_linked(
         genes, identity_links(overlaps, contigs, genes), contigs, paralogs
@@ -76,7 +77,7 @@ def group_sequences(
         links["log_odds"] += expression_log_odds(links, levels, genes)
         genes, by_links = merge_linked(genes, links, contigs, paralogs)
         used.append(by_links)
-    related = pairs.loc[pairs.is_related, ["a", "b"]]
+    related = pairs[["a", "b"]][pairs.is_related]
     undecided = partners[genes[partners.a] != genes[partners.b]]
     undecided_with = np.full(count, -1)
     undecided_with[undecided.a[::-1]] = undecided.b[::-1]
@@ -98,16 +99,22 @@ def in_context(pairs: pd.DataFrame, groups: Groups) -> np.ndarray:
     Two fragments may overlap only where their genes agree; their other pairs tell.
     """
     genes = groups.genes
-    a, b = pairs.a.to_numpy(np.int64), pairs.b.to_numpy(np.int64)
+    a, b = pairs.a.to_numpy(), pairs.b.to_numpy()
     own = pairs.log_odds.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS).to_numpy()
-    links = pd.factorize(np.concatenate([a << 32 | genes[b], b << 32 | genes[a]]))[0]
-    totals, counts = np.bincount(links, np.tile(own, 2)), np.bincount(links)
-    from_a, from_b = links.reshape(2, -1)
-    means = (totals[from_a] + totals[from_b] - own) / (counts[from_a] + counts[from_b] - 1)
-    log_odds = pairs.log_odds.to_numpy() + CONTEXT_SHARE * (means - own)
+    totals, counts = -own, np.full(len(own), -1, np.float32)
+    for share in range(shares := len(own) // PAIRS_AT_ONCE + 1):
+        from_a, from_b = (np.flatnonzero(side % shares == share) for side in (a, b))
+        sequences, others = np.append(a[from_a], b[from_b]), np.append(b[from_a], a[from_b])
+        links = pd.factorize(sequences.astype(np.int64) << 32 | genes[others])[0]
+        rows = np.append(from_a, from_b)
+        np.add.at(totals, rows, np.bincount(links, own[rows]).astype(np.float32)[links])
+        np.add.at(counts, rows, np.bincount(links).astype(np.float32)[links])
+    log_odds = pairs.log_odds.to_numpy() + CONTEXT_SHARE * (totals / counts - own)
     if groups.peak and groups.peak.is_allelic:
         # The model takes alleles for young paralogs.
-        is_doubted = np.isin(pair_codes(a, b), pair_codes(groups.partners.a, groups.partners.b))
+        is_doubted = pd.Index(pair_codes(a, b)).isin(
+            pair_codes(groups.partners.a, groups.partners.b)
+        )
         log_odds[is_doubted] = np.minimum(log_odds[is_doubted], 0)
         joins = groups.links[groups.links.kind == KINDS.index("allele")]
         surest = joins.log_odds.groupby(genes[joins.a]).max().clip(upper=MOST_LOG_ODDS)
@@ -119,7 +126,7 @@ def in_context(pairs: pd.DataFrame, groups: Groups) -> np.ndarray:
 def _set_aside(count: int, near: pd.DataFrame) -> np.ndarray:
     """Each near-duplicate goes to the closest longer sequence that is not one itself."""
     near = near.sort_values(["b", "log_odds", "a"])
-    representatives = np.arange(count)
+    representatives = np.arange(count, dtype=np.int32)
     for a, b in zip(near.a.tolist(), near.b.tolist(), strict=True):
         if representatives[a] == a and representatives[b] == b:
             representatives[b] = a
@@ -131,9 +138,14 @@ def _join_proteins(
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """The groups, and links that span them."""
     a, b = representatives[pairs.a], representatives[pairs.b]
-    edges = pd.DataFrame({"a": np.minimum(a, b), "b": np.maximum(a, b), "weight": pairs.weight})
-    genes = join_genes(len(representatives), edges[a != b])[representatives]
-    inside = pairs[(genes[pairs.a] == genes[pairs.b]) & (pairs.weight > 0)]
+    is_edge = (a != b) & (pairs.weight != 0).to_numpy()
+    a, b, weights = a[is_edge], b[is_edge], pairs.weight.to_numpy()[is_edge]
+    edges = pd.DataFrame(
+        {"a": np.minimum(a, b), "b": np.maximum(a, b), "weight": weights}, copy=False
+    )
+    genes = join_genes(len(representatives), edges)[representatives]
+    inside = pairs[pairs.weight > 0]
+    inside = inside[genes[inside.a] == genes[inside.b]]
     copies = np.flatnonzero(representatives != np.arange(len(genes)))
     links = [
         make_links("duplicate", representatives[copies], copies, np.inf),

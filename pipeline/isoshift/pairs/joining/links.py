@@ -53,14 +53,16 @@ def merge_linked(
     links = links.iloc[np.lexsort([-links.log_odds, ~(is_single | links.in_orf), ~links.in_orf])]
     firsts, seconds = groups[links.a], groups[links.b]
     linked = components(len(groups), firsts, seconds)
+    component = linked[groups]
+    paralogs = paralogs[component[paralogs.a] == component[paralogs.b]]
     a, b = groups[paralogs.a], groups[paralogs.b]
     rivals: dict[int, set[int]] = defaultdict(set)
-    for code in np.unique(pair_codes(a, b)[(linked[a] == linked[b]) & (a != b)]).tolist():
+    for code in np.unique(pair_codes(a, b)[a != b]).tolist():
         one, other = divmod(code, 2**32)
         rivals[one].add(other)
         rivals[other].add(one)
     codes = np.bincount(groups, contigs.is_coding, len(groups)) > 0
-    leaders, members, used = np.arange(len(groups)), {}, []
+    leaders, members, used = np.arange(len(groups), dtype=np.int32), {}, []
     rows = zip(firsts.tolist(), seconds.tolist(), links.in_orf.tolist(), strict=True)
     for row, (first, second, in_orf) in enumerate(rows):
         ends = leaders[first], leaders[second]

@@ -14,7 +14,7 @@ LONGEST_SHARE = 0.995
 READ_SLACK = 10
 """How near its contig's end a piece of a read must stop to have run off it."""
 LEAST_IDENTITY, LEAST_MATCHES = 0.94, 40
-PRIOR_ODDS = {END_TO_END: 10, BRANCH: 0.5}
+PRIOR_ODDS = {END_TO_END: 30, BRANCH: 3}
 """That fragments in such places show one gene, and are not strays from a repeat or a neighbour."""
 ANOTHER_STRAY = 0.3
 """The chance that a stray fragment is followed by another."""
