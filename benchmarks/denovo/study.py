@@ -9,7 +9,7 @@ import pandas as pd
 from ..outside import reads, truth
 from ..outside.programs import shell
 from ..outside.study import seed_of
-from .transcripts import SOURCES, diverged
+from .transcripts import diverged, worm_and_fly
 
 PARALOG_DIVERGENCE, PARALOG_FOLD = (0.02, 0.15), (2, 6)
 SECOND_GENE_BASES = 100
@@ -57,7 +57,7 @@ def add_alleles(
 def sequence(args: argparse.Namespace, out: Path) -> pd.Series:
     """Write the reads and the truth, and return each transcript's gene."""
     rng = np.random.default_rng(args.seed)
-    transcripts = SOURCES[args.source](args.data, rng)
+    transcripts = worm_and_fly(args.data, rng)
     sized = transcripts[["gene_id"]].assign(length=transcripts.bases.str.len())
     genes, _, molecules = truth.draw(sized, args.size, rng)
     if args.paralogs:
@@ -106,7 +106,6 @@ def label_contigs(out: Path, genes: pd.Series) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real data")
-    parser.add_argument("source", choices=SOURCES)
     parser.add_argument("out", type=Path)
     parser.add_argument("--size", type=int, default=4, help="samples a group")
     parser.add_argument("--depth", type=float, default=1, help="a factor on the fragments")
@@ -115,8 +114,6 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--workers", type=int, default=1)
     args = parser.parse_args()
-    if args.source == "mouse" and (args.paralogs or args.alleles):
-        parser.error("only worm_and_fly can be given paralogs and alleles")
     out = args.out.resolve()
     genes = sequence(args, out)
     libraries = " ".join(

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pysam
 
 from isoshift.pairs.alphabets import BASE_NUMBERS, STOP, TRANSLATION, encode
 
@@ -27,16 +26,6 @@ def worm_and_fly(data: Path, rng: np.random.Generator) -> pd.DataFrame:
             places, bases = places[::-1], bases[::-1].translate(COMPLEMENT)
         rows[name] = own.gene_id.iloc[0], bases, places
     return pd.DataFrame(rows.values(), rows.keys(), ["gene_id", "bases", "places"])
-
-
-def mouse(data: Path, _: np.random.Generator) -> pd.DataFrame:
-    """Chromosome 17 has gene families of its own. No genome is at hand, so it gets no copies."""
-    folder = data / "pairs" / "mouse_chr17"
-    headers = (str(record.comment) for record in pysam.FastxFile(str(folder / "proteins.faa.gz")))
-    genes = dict(re.findall(r"gene:(\S+) transcript:(\S+)", own)[0][::-1] for own in headers)
-    records = pysam.FastxFile(str(folder / "transcripts.fna.gz"))
-    rows = {r.name: (genes[r.name], str(r.sequence).upper()) for r in records if r.name in genes}
-    return pd.DataFrame(rows.values(), rows.keys(), ["gene_id", "bases"])
 
 
 def diverged(gene: pd.DataFrame, divergence: float, rng: np.random.Generator) -> pd.Series:
@@ -65,6 +54,3 @@ def diverged(gene: pd.DataFrame, divergence: float, rng: np.random.Generator) ->
             break
         bases[place] = "ACGT"[new]
     return gene.places.map(lambda places: "".join(map(bases.__getitem__, places)))
-
-
-SOURCES = {"worm_and_fly": worm_and_fly, "mouse": mouse}
