@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import isoshift
-from isoshift.report.wording import event_sentences
+from isoshift.report.wording import event_caption, records
 from tests.counting.studies import exon_table, write_gtf
 from tests.splicing.planted import USUAL, A, B, C, D, Results, results_of
 
@@ -19,7 +19,7 @@ SHEET = pd.DataFrame({"sample": SAMPLES, "group": list("aaabbb")})
 
 def captions(results):
     groups = [name[6:] for name in results.events if name.startswith("usage_")]
-    return event_sentences(results.events, groups)
+    return [event_caption(event, groups) for event in records(results.events)]
 
 
 def assert_agreement(results):

@@ -70,10 +70,6 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def event_sentences(events: pd.DataFrame, groups: list[str]) -> list[str]:
-    return [event_caption(event, groups) for event in records(events)]
-
-
 def gene_caption(gene: dict[str, Any]) -> str:
     """Of a gene whose headline is not among the events."""
     if gene["effect_size"] is None or gene["direction"] is None:
