@@ -9,10 +9,12 @@ A STUDY is a folder from `benchmarks.denovo.study`. Needs blastn, gffread, cd-hi
 """
 
 import json
+import os
 import re
 import sys
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -22,6 +24,7 @@ from pairs_truth import annotated_transcripts, assembler_genes, cd_hit_genes, tr
 
 import isoshift
 from isoshift.inputs.fasta import read_fasta
+from isoshift.pairs import classification
 from isoshift.simulate.transcriptome import score_genes
 from isoshift_cluster.storage import locate
 
@@ -32,6 +35,16 @@ def classified(transcripts, scratch, **options):
     return isoshift.pairs.classify(
         transcripts=transcripts, out=scratch / "classified", workers=1, **options
     )
+
+
+def timed(name, function):
+    def run(*arguments, **options):
+        before = sum(os.times()[:4])
+        result = function(*arguments, **options)
+        print(f"{name}: {sum(os.times()[:4]) - before:.1f} CPU s", flush=True)
+        return result
+
+    return run
 
 
 def known_assemblies(scratch, studies):
@@ -59,7 +72,10 @@ def assemblies(scratch, *studies):
         maps |= {f"CD-HIT {share}": cd_hit_genes(assembly, share, scratch) for share in (0.9, 0.95)}
         maps["isoshift"] = classified(assembly, scratch, model=model)
         if sheet is not None:
-            maps["isoshift with reads"] = classified(assembly, scratch, samples=sheet, model=model)
+            mapping = timed(f"{name}, mapping", classification.map_reads)
+            with patch.object(classification, "map_reads", mapping):
+                whole = timed(f"{name}, all", classified)
+                maps["isoshift with reads"] = whole(assembly, scratch, samples=sheet, model=model)
         rows |= {(name, method): score_genes(genes, truth) for method, genes in maps.items()}
     table = pd.DataFrame(rows).T
     return table.assign(f1=2 / (1 / table.precision + 1 / table.recall))

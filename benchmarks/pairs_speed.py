@@ -7,9 +7,11 @@
     python benchmarks/pairs_speed.py make SCRATCH N    simulate N transcripts
     python benchmarks/pairs_speed.py scale SCRATCH N   classify them
 
-`search` and `damaged` need ISOSHIFT_TEST_DATA, and `aligners` needs `pip install parasail pyopal`.
+CORES sets the cores, else 2. `search` and `damaged` need ISOSHIFT_TEST_DATA,
+and `aligners` needs `pip install parasail pyopal`.
 """
 
+import os
 import resource
 import subprocess
 import sys
@@ -37,7 +39,7 @@ from isoshift.simulate.transcriptome import score_genes, write_transcriptome
 from isoshift_cluster.storage import locate
 from isoshift_schemas.pairs_tables import FEATURES
 
-CORES = 2
+CORES = int(os.environ.get("CORES", 2))
 FFTNSI = ["mafft", "--retree", "2", "--maxiterate", "2"]
 CLASSIFY = [sys.executable, "-m", "isoshift", "pairs", "classify", "--workers", CORES]
 

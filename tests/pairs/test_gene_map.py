@@ -72,6 +72,17 @@ def test_read_through_fuses_nothing(classify, make, bases):
     assert not chimeras.represents_gene.any()
 
 
+def test_a_stretch_that_two_paralogs_share_is_no_isoform_call(classify, make):
+    protein = make.protein(400)
+    shared, rest, copy = map(make.coding, (make.protein(130), protein, make.mutated(protein, 0.2)))
+    one, other = make.transcript(shared + rest), make.transcript(shared + copy)
+    clusters, found = classify({"a": one, "b": other, "piece": shared}, "transcripts")
+    for name in "ab":
+        is_joined = clusters.gene[name] == clusters.gene["piece"]
+        assert (found[f"{name} piece"].call == "isoform") == is_joined
+    assert clusters.gene.nunique() == 2
+
+
 def test_a_retained_intron_is_no_chimera(classify, make):
     exons = make.coding(make.protein(250)), make.coding(make.protein(220))
     intron = "GTAAGTAA" + "TAACTAACTAAC" + make.bases(200) + "TAACTAACTAAG"

@@ -22,10 +22,11 @@ from isoshift.pairs.estimate import pairs_steps
 from isoshift.pairs.features import pair_features
 from isoshift.pairs.findings import findings, log_findings
 from isoshift.pairs.gene_files import write_genes
+from isoshift.pairs.joining.context import in_context
 from isoshift.pairs.joining.contigs import Contigs
 from isoshift.pairs.joining.end_overlaps import end_links, search_ends
 from isoshift.pairs.joining.evidence import read_evidence
-from isoshift.pairs.joining.genes import Groups, LinkFinder, group_sequences, in_context
+from isoshift.pairs.joining.genes import Groups, LinkFinder, group_sequences
 from isoshift.pairs.joining.reads import read_pair_links, shared_read_links
 from isoshift.pairs.joining.relative import match_relative, relative_links
 from isoshift.pairs.mapping.mapped import Mapped, map_reads, mapping_steps
@@ -178,7 +179,7 @@ def _decide(
     del evidence
     is_kept = groups.representatives == np.arange(len(groups.genes))
     pairs = pairs[is_kept[pairs.a] & is_kept[pairs.b]]
-    log_odds[pairs.number] = in_context(pairs, groups)
+    log_odds[pairs.number] = in_context(pairs, groups, plan.source.kind == "transcripts")
     is_paired = np.zeros(len(is_kept), bool)
     is_paired[pairs.a] = is_paired[pairs.b] = True
     return groups, is_paired

@@ -11,14 +11,12 @@ from isoshift.pairs.joining import alleles
 from isoshift.pairs.joining.agglomeration import join_genes
 from isoshift.pairs.joining.chimeras import find_chimeras
 from isoshift.pairs.joining.contigs import Contigs
-from isoshift.pairs.joining.evidence import MOST_LOG_ODDS, Evidence
+from isoshift.pairs.joining.evidence import Evidence
 from isoshift.pairs.joining.expression import expression_log_odds
 from isoshift.pairs.joining.identity import identity_links
-from isoshift.pairs.joining.links import KINDS, make_links, merge_linked, pair_codes
+from isoshift.pairs.joining.links import make_links, merge_linked, pair_codes
 
-CONTEXT_SHARE = 0.8
 ALLELE_ROUNDS = 2
-PAIRS_AT_ONCE = 2**20
 
 LinkFinder = Callable[[np.ndarray], pd.DataFrame]
 """Gives links between the groups so far."""
@@ -91,36 +89,6 @@ def group_sequences(
         partners,
         peak,
     )
-
-
-def in_context(pairs: pd.DataFrame, groups: Groups) -> np.ndarray:
-    """Each pair's log odds, drawn towards those of either sequence with the other's gene.
-
-    Two fragments may overlap only where their genes agree; their other pairs tell.
-    """
-    genes = groups.genes
-    a, b = pairs.a.to_numpy(), pairs.b.to_numpy()
-    own = pairs.log_odds.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS).to_numpy()
-    totals, counts = -own, np.full(len(own), -1, np.float32)
-    for share in range(shares := len(own) // PAIRS_AT_ONCE + 1):
-        from_a, from_b = (np.flatnonzero(side % shares == share) for side in (a, b))
-        sequences, others = np.append(a[from_a], b[from_b]), np.append(b[from_a], a[from_b])
-        links = pd.factorize(sequences.astype(np.int64) << 32 | genes[others])[0]
-        rows = np.append(from_a, from_b)
-        np.add.at(totals, rows, np.bincount(links, own[rows]).astype(np.float32)[links])
-        np.add.at(counts, rows, np.bincount(links).astype(np.float32)[links])
-    log_odds = pairs.log_odds.to_numpy() + CONTEXT_SHARE * (totals / counts - own)
-    if groups.peak and groups.peak.is_allelic:
-        # The model takes alleles for young paralogs.
-        is_doubted = pd.Index(pair_codes(a, b)).isin(
-            pair_codes(groups.partners.a, groups.partners.b)
-        )
-        log_odds[is_doubted] = np.minimum(log_odds[is_doubted], 0)
-        joins = groups.links[groups.links.kind == KINDS.index("allele")]
-        surest = joins.log_odds.groupby(genes[joins.a]).max().clip(upper=MOST_LOG_ODDS)
-        is_joined = genes[a] == genes[b]
-        log_odds[is_joined] = np.fmin(log_odds[is_joined], -surest.reindex(genes[a[is_joined]]))
-    return log_odds
 
 
 def _set_aside(count: int, near: pd.DataFrame) -> np.ndarray:
