@@ -201,6 +201,22 @@ def test_read_pairs_join_pieces_and_chimeric_fragments_do_not(classify, make, tm
     assert counts.sum() == pytest.approx(record_in(tmp_path)["fragments"]["liver"]["mapped"], abs=6)
 
 
+@pytest.mark.skipif(not shutil.which("minimap2"), reason="needs minimap2")
+@pytest.mark.parametrize("span", [0, 1])
+def test_single_reads_join_only_what_they_span(classify, make, tmp_path, span):
+    gene = make.gene(500)
+    starts = [*range(0, 600, 50), *range(900, 1500, 50), *range(710, 740 if span else 0, 10)]
+    reads = (f"@{start}\n{gene[start : start + 150]}\n+\n{'I' * 150}\n" for start in starts)
+    (tmp_path / "reads.fq").write_text("".join(reads))
+    sheet = pd.DataFrame({"sample": ["=1"], "fastq_1": [str(tmp_path / "reads.fq")]})
+    relative = write_fasta(tmp_path / "unrelated.faa", {"other": make.protein(200)})
+    records = {"a": gene[:800], "b": gene[805:]}
+    clusters = classify(records, "transcripts", samples=sheet, relative=relative)[0]
+    assert clusters.joined_by.dropna().tolist() == ["read_pairs"] * span
+    counts = pd.read_csv(tmp_path / "out/gene_counts.tsv", sep="\t", index_col="gene_id")
+    assert counts.to_numpy().sum() == len(starts)
+
+
 def test_every_gene_has_a_representative_and_keeps_its_id(classify, make, assembly, tmp_path):
     given = read_fasta(assembly.transcripts, "transcripts")
     records = dict(zip(given.ids[:400], map(bytes.decode, given.sequences), strict=False))

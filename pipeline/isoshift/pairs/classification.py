@@ -117,7 +117,7 @@ def plan_classifying(
     folder = classified_folder(folder.path, lacking)
     folder.check(inputs)
     record = provenance(COMMAND, inputs, comparing, calling, computing)
-    record |= {"input_kind": source.kind, "expression_samples": source.expression.shape[1]}
+    record |= {"input_kind": source.kind}
     return Plan(
         source, libraries, related, classifier, folder, comparing, calling, computing, record
     )
@@ -145,6 +145,7 @@ def run_classifying(plan: Plan, mapped: Mapped | None = None) -> pd.DataFrame:
             record["calls"] = results.write_pairs(steps, called, out)
             write_table(clusters, CLUSTERS, out)
             write_genes(clusters, source, collection, counts, out)
+            record["expression_samples"] = levels.shape[1]
             record |= findings(clusters, collection.reading, groups.peak, mapped)
     log_findings(record)
     genes, families = clusters.represents_gene.sum(), clusters.family.nunique()

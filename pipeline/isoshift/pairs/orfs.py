@@ -27,7 +27,7 @@ PRIOR_PAIRS = 500
 # Where codons say little, the longer frame wins.
 LENGTH_BONUS = 0.1
 CODING_SCORE = 8
-"""The log odds at which an ORF is taken for a gene's: a contig has about e^8 places for one."""
+"""The log odds at which an ORF is surely a gene's."""
 STRANDED_SHARE = 0.85
 # Scores run high, as the other strand of a gene looks coding too.
 ANTISENSE_ODDS = -50

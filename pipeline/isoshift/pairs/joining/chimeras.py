@@ -23,7 +23,7 @@ def find_chimeras(
         for own, other in ("ab", "ba")
     )
     held = pd.concat(side[side.theirs - side.in_both_orfs >= LEAST_CODING_BASES] for side in sides)
-    held = held[contigs.is_coding[held.contig] & contigs.is_coding[held.other]]
+    held = held[contigs.is_surely_coding[held.contig] & contigs.is_surely_coding[held.other]]
     is_own = genes[held.contig] == genes[held.other]
     own = held[is_own & (held.in_both_orfs > 0)]
     # Both are in bases, so half of the second ORF suffices.

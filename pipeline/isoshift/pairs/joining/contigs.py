@@ -9,6 +9,8 @@ import pandas as pd
 from isoshift.pairs.collection import Collection
 from isoshift.pairs.orfs import CODING_SCORE
 
+# An ORF can start at each ATG of two strands, and in six frames at the ends.
+STARTS_A_BASE, END_FRAMES, CODING_MARGIN = 2 / 64, 6, 1
 Column: TypeAlias = np.ndarray | pd.Series
 
 
@@ -19,15 +21,19 @@ class Contigs:
     orf_ends: np.ndarray
     is_coding: np.ndarray
     """Whether the ORF is unlikely to be one by chance."""
+    is_surely_coding: np.ndarray
+    """The same beyond doubt, as calling a contig chimeric needs."""
     second_codons: np.ndarray
 
     @classmethod
     def of(cls, collection: Collection) -> Self:
         sequences = collection.sequences
         ends = sequences.orf_starts + 3 * np.diff(sequences.residue_offsets)
-        is_coding = collection.coding_scores >= CODING_SCORE
-        seconds = collection.second_codons * is_coding
-        return cls(sequences.base_counts, sequences.orf_starts, ends, is_coding, seconds)
+        places = END_FRAMES + STARTS_A_BASE * sequences.base_counts
+        is_coding = collection.coding_scores >= np.log(places) + CODING_MARGIN
+        is_sure = collection.coding_scores >= CODING_SCORE
+        seconds = collection.second_codons * is_sure
+        return cls(sequences.base_counts, sequences.orf_starts, ends, is_coding, is_sure, seconds)
 
     def codes_at(self, numbers: Column, places: Column) -> np.ndarray:
         """Whether each place is in the ORF, or in the part of a codon that the contig ends with."""

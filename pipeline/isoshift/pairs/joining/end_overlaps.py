@@ -46,7 +46,8 @@ def end_links(overlaps: np.ndarray, contigs: Contigs, groups: np.ndarray) -> pd.
     partners = pd.Series(groups[ends[:, ::-1] // 2].ravel()).groupby(ends.ravel())
     is_unique = (partners.transform("nunique").to_numpy().reshape(-1, 2) == 1).all(axis=1)
     numbers, is_last = np.divmod(ends[is_unique], 2)
-    in_orf = contigs.codes_at(numbers, is_last * contigs.lengths[numbers])
-    in_orf = contigs.continue_coding(*numbers.T, *in_orf.T, is_last[:, 0] == is_last[:, 1])
+    in_a, in_b = contigs.codes_at(numbers, is_last * contigs.lengths[numbers]).T
+    a, b = numbers.T
+    in_orf = contigs.continue_coding(a, b, in_a, in_b, is_last[:, 0] == is_last[:, 1])
     log_odds = np.minimum(log_odds[is_unique], MOST_LOG_ODDS)
-    return make_links("end_overlap", *numbers.T, log_odds, in_orf)
+    return make_links("end_overlap", a, b, log_odds, in_orf)

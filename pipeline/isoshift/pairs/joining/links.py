@@ -22,12 +22,12 @@ def make_links(
     in_orf: Column | bool = True,
 ) -> pd.DataFrame:
     """`log_odds` are for one gene. A link is not `in_orf` if it leaves a coding region."""
-    columns = {
+    columns: dict[str, np.ndarray] = {
         "a": np.asarray(a, np.int32),
         "b": np.asarray(b, np.int32),
         "log_odds": np.asarray(log_odds, np.float32),
         "in_orf": np.asarray(in_orf, bool),
-        "kind": np.int8(KINDS.index(kind)),
+        "kind": np.array(KINDS.index(kind), np.int8),
     }
     return pd.DataFrame({name: np.broadcast_to(own, len(a)) for name, own in columns.items()})
 
@@ -62,7 +62,8 @@ def merge_linked(
         rivals[one].add(other)
         rivals[other].add(one)
     codes = np.bincount(groups, contigs.is_coding, len(groups)) > 0
-    leaders, members, used = np.arange(len(groups), dtype=np.int32), {}, []
+    leaders, used = np.arange(len(groups), dtype=np.int32), []
+    members: dict[int, list[int]] = {}
     rows = zip(firsts.tolist(), seconds.tolist(), links.in_orf.tolist(), strict=True)
     for row, (first, second, in_orf) in enumerate(rows):
         ends = leaders[first], leaders[second]

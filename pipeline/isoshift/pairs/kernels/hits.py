@@ -18,7 +18,9 @@ def locate_hits(residues: np.ndarray, offsets: np.ndarray, pairs: np.ndarray) ->
         words = index_words(query, np.int64(alignment.WORD))
         partners = alignment.align(query, words, alignment.score_profile(query), target, cells)
         score = start = last = 0
-        for j in np.flatnonzero(partners >= 0):
+        for j in range(len(target)):
+            if partners[j] < 0:
+                continue
             score -= alignment.GAP * (j != last + 1 or partners[j] != partners[last] + 1)
             if score <= 0:
                 score, start = 0, j

@@ -68,7 +68,7 @@ def _open_frames(
 
 
 @kernel()
-def _lie_apart(one: np.void, other: np.void, length: int) -> bool:
+def _lie_apart(one: np.record, other: np.record, length: int) -> bool:
     """On one strand, frames that overlap before their ATG are one gene's, parted by an indel."""
     one_end, other_end = one.start + 3 * one.codons, other.start + 3 * other.codons
     if one.reverse == other.reverse:
