@@ -235,6 +235,17 @@ def test_unchanged_entries_get_uniform_p_values_and_intervals_that_cover(sizes):
         assert 0.94 < (np.abs(estimates.delta_psi) < tests.margin).mean() < 0.965
 
 
+def test_a_few_stray_reads_in_a_lone_sample_are_no_surprise():
+    random, design = np.random.default_rng(0), plain(np.arange(16) // 15)
+    total = np.full((30_000, 16), 200)
+    measured = measured_of(random.binomial(total, 0.001), total, np.zeros(len(total)))
+    measured = measured.only(measured.fragments[:, 0].sum(axis=1) >= 2)
+    model, family = variances_of(measured, design)
+    estimates = estimate(measured, model.prior(measured, family), design)
+    tests = p_values.test_entries(estimates, np.zeros(len(family)), design, 0)
+    assert (tests.p_value < 1e-3).mean() < 2e-3
+
+
 def test_real_and_permuted_labels_get_the_same_statistic(tmp_path, monkeypatch):
     learned, sheet = [], sheet_of(5, 7).assign(lab=list("xyz") * 4, age=np.arange(12) ** 2 % 7 / 2)
 

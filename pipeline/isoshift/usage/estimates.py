@@ -12,7 +12,8 @@ from isoshift.usage.variance import Prior
 POOLING_DF = 10
 """How firmly a group's own variance is held to that of all the samples."""
 PSEUDO_FRAGMENTS = 6
-"""They keep a group with no reads of one form from seeming to have no variance."""
+"""They keep a group with no reads of one form from seeming to have no variance. They never lower
+a variance, or a few stray reads in a lone sample would seem certain."""
 QUADRATURE = np.linspace(0.1, 0.9, 5, dtype=np.float32)
 LEAST_INFORMATION = 1e-4
 """With less, the other terms fix the tested one among the samples that have reads."""
@@ -94,7 +95,8 @@ class _VarianceFunction:
         """(entry, any): the variance at these shares, over that at the pooled one."""
         share, counting = share.clip(0, 1), self.prior.counting_share[:, None]
         least = PSEUDO_FRAGMENTS / (self.measured.total.sum(axis=1, keepdims=True) + 1)
-        ratio = (share * (1 - share) + least) / (self.measured.scale[:, None] + least)
+        own, pooled = share * (1 - share), self.measured.scale[:, None]
+        ratio = np.maximum(own / pooled, (own + least) / (pooled + least))
         return ratio * (
             counting + (1 - counting) * np.exp(np.log(ratio) * (self.prior.power[:, None] - 1))
         )
