@@ -140,9 +140,13 @@ def test_ends_join_unless_they_lie_in_a_repeat_or_in_two_utrs(classify, make):
     records |= named("r", (make.bases(200) + repeat, *(repeat + make.bases(200) for _ in "12")))
     neighbours = make.gene(), make.gene()
     records |= named("n", (neighbours[0], neighbours[0][-50:] + neighbours[1]))
+    between = "TAACTAACTAA".join(make.bases(60) for _ in range(2))
+    left, right = make.gene(), make.gene()
+    utrs = left[-190:] + between[:80], between[50:] + reverse_complement(right[-190:])
+    records |= named("u", (left, right, *utrs))
     clusters = classify(records, "transcripts")[0]
     assert together(clusters, "a", "b").all()
-    assert clusters.joined_by.dropna().tolist() == ["end_overlap"] * 8
+    assert clusters.joined_by.value_counts().to_dict() == {"end_overlap": 8, "nucleotides": 2}
 
 
 def test_a_relative_joins_pieces_unless_the_gene_was_duplicated(classify, make, tmp_path):

@@ -48,6 +48,11 @@ def merge_linked(
     neighbours overlap in their UTRs, and read-through runs from one UTR into the next.
     """
     links = links[(links.log_odds > JOINING_MARGIN) & (groups[links.a] != groups[links.b])]
+    codes = np.bincount(groups, contigs.is_coding, len(groups)) > 0
+    # Two pieces without an ORF that have each joined a coding region already are its UTRs.
+    are_utrs = codes[groups[links.a]] & codes[groups[links.b]]
+    are_utrs &= ~contigs.is_coding[links.a] & ~contigs.is_coding[links.b]
+    links = links.assign(in_orf=links.in_orf & ~are_utrs)
     # The UTR of a contig with two ORFs may be either gene's, so it has the last claim on a piece.
     is_single = (contigs.second_codons[links.a] == 0) & (contigs.second_codons[links.b] == 0)
     links = links.iloc[np.lexsort([-links.log_odds, ~(is_single | links.in_orf), ~links.in_orf])]
@@ -61,7 +66,6 @@ def merge_linked(
         one, other = divmod(code, 2**32)
         rivals[one].add(other)
         rivals[other].add(one)
-    codes = np.bincount(groups, contigs.is_coding, len(groups)) > 0
     leaders, used = np.arange(len(groups), dtype=np.int32), []
     members: dict[int, list[int]] = {}
     rows = zip(firsts.tolist(), seconds.tolist(), links.in_orf.tolist(), strict=True)
