@@ -52,10 +52,14 @@ def _weigh_proteins(identity: float, pairs: pd.DataFrame) -> pd.DataFrame:
     weights *= np.fmax(pairs.matches, pairs.shared_bases / 3)
     weights = weights.mask(weights < 0, WEIGHT_AGAINST * weights)
     is_homologous = pairs.local_score >= HOMOLOG_SCORE
-    # Where only the bases are alike, it matters where they lie, which the model does not see.
-    rests_on_bases = ~is_homologous & (pairs.longest_run < CHANCE_RUN)
-    rests_on_bases &= (pairs.aligned >= LEAST_ALIGNED) | (weights > 0)
-    rests_on_bases |= (weights > 0) & (pairs.aligned >= LEAST_ALIGNED) & (pairs.in_both_orfs == 0)
+    # Where little but bases is alike, it matters where they lie and whether they are a repeat.
+    # The model sees neither, so such pairs are left to the links.
+    is_aligned = pairs.aligned >= LEAST_ALIGNED
+    is_unrelated = ~is_homologous & (pairs.longest_run < CHANCE_RUN)
+    is_slight = (~is_homologous & pairs.shared_bases.notna()) | (
+        is_aligned & (pairs.in_both_orfs == 0)
+    )
+    rests_on_bases = (is_unrelated & is_aligned) | ((weights > 0) & (is_unrelated | is_slight))
     bases_agree = (pairs.synonymous_rate <= 3 * (1 - identity) + 0.01) & (pairs.log_odds < 0)
     is_alike = pairs.ss >= np.float32(identity)
     return pairs[["a", "b", "log_odds"]].assign(
