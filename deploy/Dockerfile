@@ -8,9 +8,9 @@ COPY deploy/install.sh /source/
 RUN /source/install.sh /source /opt/isoshift
 
 FROM python:3.11-slim
-# LightGBM links to OpenMP.
+# LightGBM links to OpenMP, and workers map reads to assemblies with minimap2.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends libgomp1 \
+    && apt-get install -y --no-install-recommends libgomp1 minimap2 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --home-dir /tmp --no-create-home isoshift
 COPY --from=build /opt/isoshift /opt/isoshift
