@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import gammainc, gammaln
 
 from isoshift.pairs.joining.contigs import Contigs
-from isoshift.pairs.joining.identity import ERROR_RATE, differ_by_errors, share_coding
+from isoshift.pairs.joining.identity import ERROR_RATE, NEARLY_ALL, differ_by_errors, share_coding
 from isoshift.pairs.joining.links import JOINING_MARGIN, make_links, pair_codes
 
 LEAST_ALIGNED = 150
@@ -29,7 +29,7 @@ LEAST_ALLELIC_SHARE, LEAST_DOUBLED_SHARE = 0.1, 0.3
 """Of the genes. Alleles and homoeologs are all over a genome, unlike a family's duplicates."""
 MOST_ODDS = 20
 """Of two partners that both lie in the peak, neither is preferred for lying nearer its top."""
-NEARLY_ALL, MOST_PARTNERS = 0.9, 8
+MOST_PARTNERS = 8
 
 
 @dataclass(frozen=True)
@@ -111,10 +111,7 @@ def allele_links(partners: pd.DataFrame, peak: Peak, contigs: Contigs) -> pd.Dat
     is_rival &= rivals["index"] != rivals.index_rival
     against = (rivals.odds_rival * is_rival).groupby(rivals["index"]).sum()
     log_odds = np.log(odds / (1 + against.reindex(odds.index)) + 1e-30)
-    # A nonsense variant can give two alleles different main ORFs.
-    longer = np.maximum(contigs.lengths[partners.a], contigs.lengths[partners.b])
-    in_orf = share_coding(partners, contigs) | (partners.aligned >= NEARLY_ALL * longer)
-    return make_links("allele", partners.a, partners.b, log_odds, in_orf)
+    return make_links("allele", partners.a, partners.b, log_odds, share_coding(partners, contigs))
 
 
 def could_be_alleles(partners: pd.DataFrame, peak: Peak | None) -> pd.Series:

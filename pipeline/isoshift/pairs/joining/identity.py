@@ -9,6 +9,7 @@ from isoshift.pairs.joining.links import make_links
 ERROR_RATE, MOST_ERRORS = 0.002, 0.01
 """Of the bases in which two contigs of one haplotype overlap: as a rule, and at the worst."""
 LEAST_SHARED, LONG_SHARED, FRAGMENT_COVER, RAGGED_END = 100, 300, 0.75, 30
+NEARLY_ALL = 0.9
 BASES_AT_EVEN_ODDS = 6
 
 
@@ -18,12 +19,17 @@ def differ_by_errors(pairs: pd.DataFrame) -> pd.Series:
 
 
 def share_coding(pairs: pd.DataFrame, contigs: Contigs) -> pd.Series:
-    """Whether the aligned bases lie in every ORF that the two have."""
+    """Whether the aligned bases lie in every ORF that the two have, or are nearly all of both.
+
+    One indel or nonsense variant can give two copies of a transcript different main ORFs.
+    """
+    longer = np.maximum(contigs.lengths[pairs.a], contigs.lengths[pairs.b])
     codes_a, codes_b = contigs.is_coding[pairs.a], contigs.is_coding[pairs.b]
     inside = pairs.in_orf_a.where(codes_a, pairs.in_orf_b).mask(
         codes_a & codes_b, pairs.in_both_orfs
     )
-    return (inside >= np.minimum(LEAST_SHARED, pairs.aligned / 2)) | ~(codes_a | codes_b)
+    is_inside = inside >= np.minimum(LEAST_SHARED, pairs.aligned / 2)
+    return is_inside | ~(codes_a | codes_b) | (pairs.aligned >= NEARLY_ALL * longer)
 
 
 def identity_links(pairs: pd.DataFrame, contigs: Contigs, groups: np.ndarray) -> pd.DataFrame:
