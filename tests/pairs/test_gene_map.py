@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from isoshift import IsoshiftError
 from isoshift.inputs.fasta import read_fasta
 from isoshift.pairs.joining.expression import expression_log_odds
 from isoshift.pairs.joining.links import make_links
+from isoshift.pairs.joining.reads import shared_read_links
+from isoshift.pairs.mapping.classes import Classes
 from isoshift_cluster.storage import locate
 from tests.pairs.made_up import reverse_complement, write_fasta
 
@@ -165,6 +168,15 @@ def test_a_relative_joins_pieces_unless_the_gene_was_duplicated(classify, make, 
     clusters = classify(records, "transcripts", relative=relative)[0]
     assert pd.factorize(clusters.gene)[0].tolist() == [0, 0, 1, 2, 3]
     assert clusters.joined_by.dropna().tolist() == ["relative"]
+
+
+def test_shared_reads_weigh_by_their_share_of_the_smaller_group():
+    fragments = {(0,): 500, (0, 2): 60, (0, 1, 2): 30, (2,): 2, (1, 3): 10, (3,): 99}
+    columns = np.concatenate(list(fragments)), list(map(len, fragments)), list(fragments.values())
+    mapped = SimpleNamespace(classes=Classes(*map(np.array, columns)))
+    links = shared_read_links(mapped, SimpleNamespace(numbers=np.arange(4)), np.array([0, 0, 2, 3]))
+    assert links[["a", "b"]].to_numpy().tolist() == [[0, 2], [1, 3]]
+    assert np.exp(links.log_odds).tolist() == pytest.approx([90 / 3, 10 / 100])
 
 
 def test_expression_speaks_for_links_between_alike_groups():
