@@ -1,11 +1,16 @@
 """Planted gene factors on a library effect are recovered, and none are invented."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from isoshift.splicing.features import FEATURE, GENE, Counts
+from isoshift.usage import engine
+from isoshift.usage.model import learn_model
 from isoshift.usage.sensitivity import sensitivities, sensitivity_variance
 from isoshift_schemas.cube import Kind
+from tests.usage.studies import analyse, make_table, sheet_of
 
 GENES, EXONS = 300, 12
 
@@ -38,3 +43,17 @@ def test_each_genes_own_rate_of_degradation_is_found(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_an_effect_that_all_genes_feel_alike_is_left_as_it_is(seed):
     assert found_factors(np.ones(GENES), seed) == pytest.approx(1, abs=0.03)
+
+
+def test_a_genes_sensitivity_leaves_the_correction_of_its_introns_alone(tmp_path, monkeypatch):
+    learned, sheet = [], sheet_of(4, 4)
+    monkeypatch.setattr(
+        engine, "learn_model", lambda *given: learned.append(learn_model(*given)) or learned[0]
+    )
+    analyse(tmp_path, make_table(sheet, 60, degraded=1.5), sheet, workers=1)
+    genes, effects = learned[0].scan.genes, learned[0].shared_effects
+    alike, _ = genes.effects(replace(effects, sensitivity_variance=0))
+    own, sensitivity = genes.effects(replace(effects, sensitivity_variance=1))
+    assert sensitivity.std() > 0.1
+    is_intron = genes.counts.features["kind"] == Kind.INTRON
+    np.testing.assert_allclose(own[is_intron], alike[is_intron], rtol=1e-5)

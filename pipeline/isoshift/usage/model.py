@@ -20,7 +20,12 @@ from isoshift.usage.estimates import Estimates, estimate
 from isoshift.usage.library_effects import as_factors, learn_effects, learned_offsets
 from isoshift.usage.p_values import Tests, gene_p_values, test_entries
 from isoshift.usage.prior_odds import entry_traits, learn_odds, prior_odds
-from isoshift.usage.sensitivity import sensitivities, sensitivity_variance, unspliced_variance
+from isoshift.usage.sensitivity import (
+    own_offsets,
+    sensitivities,
+    sensitivity_variance,
+    unspliced_variance,
+)
 from isoshift.usage.traits import feature_traits
 from isoshift.usage.variance import VarianceModel, learn_variances
 
@@ -69,7 +74,9 @@ class Genes:
             return known, np.ones(len(counts.genes))
         offsets = learned_offsets(counts, self.traits, learned.coefficients)
         sensitivity = sensitivities(counts, known, offsets, learned.sensitivity_variance)
-        return known * as_factors(offsets * sensitivity[counts.owner, None]), sensitivity
+        spliced = np.maximum(counts.is_mature, self.structure.sources.sum(axis=1))
+        offsets += own_offsets(counts, offsets, spliced * (sensitivity - 1)[counts.owner])
+        return known * as_factors(offsets), sensitivity
 
     def learn(self) -> LearnedEffects | None:
         counts, known = self.counts, self.length_factors

@@ -36,6 +36,13 @@ def sensitivity_variance(counts: Counts, known: np.ndarray, offsets: np.ndarray)
     return float(VARIANCES[np.log(densities).sum(axis=1).argmax()])
 
 
+def own_offsets(counts: Counts, offsets: np.ndarray, excess: np.ndarray) -> np.ndarray:
+    """What each feature's excess of sensitivity adds. It leaves the gene's level as it is."""
+    weights = counts.by_gene(counts.reads.sum(axis=1) * counts.measures_depth)
+    level = weights @ offsets / (weights.sum(axis=1)[:, None] + 1e-9)
+    return excess[:, None].astype(np.float32) * (offsets - level[counts.owner])
+
+
 def unspliced_variance(
     sensitivity: np.ndarray, gene: np.ndarray, family: np.ndarray, shifts: np.ndarray
 ) -> np.ndarray:
