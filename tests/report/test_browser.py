@@ -64,6 +64,11 @@ def names(page, table="#gene-table"):
     return page.locator(f"{table} tbody td:first-child")
 
 
+def address(page):
+    """Playwright's own `url` can lag behind a click."""
+    return page.evaluate("location.href")
+
+
 def open_events(page):
     page.click("#show-events")
     page.wait_for_selector("#event-table .chosen")
@@ -201,7 +206,7 @@ def test_filters_and_the_volcano(visit, results, tmp_path):
     highest = min(dots, key=lambda dot: dot[1])
     for dot, values in [(min(dots), -delta), (highest, height), (max(dots), delta)]:
         page.mouse.click(*dot)
-        [value] = values[left["event_id"] == unquote(page.url.partition("event=")[2])]
+        [value] = values[left["event_id"] == unquote(address(page).partition("event=")[2])]
         assert value == pytest.approx(values.max(), rel=0.03)
 
 
@@ -259,7 +264,7 @@ def test_a_link_survives_reload_and_a_figure_is_saved(visit, results, tables):
     page.click("#gene tbody tr >> nth=1")
     caption = page.inner_text("#gene .caption")
     assert caption != headline and "--event" in page.inner_text("#gene code")
-    assert page.url.endswith(page.get_attribute("#gene a", "href"))
+    assert address(page).endswith(page.get_attribute("#gene a", "href"))
     page.reload()
     expect(page.locator("#gene .caption")).to_have_text(caption)
     page.evaluate("location.hash = 'gene=absent'")

@@ -148,7 +148,8 @@ def test_search_and_links(visit, explained):
         page.wait_for_selector(f"#found h3:has-text('{heading}')")
     page.click("#found a:text-is('Twin')")
     page.wait_for_selector("#found h3:has-text('Twin')")
-    assert page.url.endswith("#sequence=Twin") and page.inner_text("#matches") == "Also: twin"
+    assert page.evaluate("location.hash") == "#sequence=Twin"
+    assert page.inner_text("#matches") == "Also: twin"
     for typed, answer in {"TRINITY": "and more", "absent": "Nothing matches absent."}.items():
         page.fill("#sought", typed)
         page.wait_for_selector(f"#matches:has-text('{answer}')")
