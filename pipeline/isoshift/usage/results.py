@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from upath import UPath
 
 from isoshift.inputs.sample_sheet import SampleSheet
@@ -101,13 +102,16 @@ def run_test(
             steps.workspace.discard()
             raise _nothing_tested(plan, *error.args) from None
         fdr = plan.options.fdr
+        findings.features.clear()  # In a cohort, these arrays are a tenth of the memory.
         events = all_events(plan, findings.events, tables[GENES]["q_value"].to_numpy(float))
         events, records = with_consequences(plan, events, findings.events, steps)
+        findings.events.clear()
         genes = tables[GENES] = with_headlines(plan, tables[GENES], events)
         tables |= {
             CATALOGUE: catalogue_table(events),
             EVENTS: event_table(events, genes.index, fdr),
         }
+        pa.default_memory_pool().release_unused()
         tables |= quality_tables(findings.quality, plan.design)
         tables |= importance_tables(tables[WINDOWS], genes, fdr, plan.cube.exons)
         summary = _summary(plan, findings, genes)
