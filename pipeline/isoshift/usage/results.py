@@ -102,7 +102,7 @@ def run_test(
             steps.workspace.discard()
             raise _nothing_tested(plan, *error.args) from None
         fdr = plan.options.fdr
-        findings.features.clear()  # In a cohort, these arrays are a tenth of the memory.
+        findings.features.clear()  # The tables hold it now, and a cohort's is large.
         events = all_events(plan, findings.events, tables[GENES]["q_value"].to_numpy(float))
         events, records = with_consequences(plan, events, findings.events, steps)
         findings.events.clear()
